@@ -1,0 +1,54 @@
+"""An ordered map on a thread pool, with progress. The kernels release the GIL."""
+
+import os
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
+from operator import length_hint
+from typing import TypeVar
+
+from joblib import cpu_count
+from tqdm import tqdm
+
+T = TypeVar("T")
+R = TypeVar("R")
+
+
+def thread_count(threads: int | None = None) -> int:
+    """Return ``threads``, or else ``LATTICE_THREADS``, or else the number of usable cores."""
+    wanted = str(os.environ.get("LATTICE_THREADS") or cpu_count() if threads is None else threads)
+    if not wanted.isdecimal() or int(wanted) < 1:
+        raise ValueError(f"the number of threads must be a whole number from 1 up, not {wanted}")
+    return int(wanted)
+
+
+def imap(
+    function: Callable[[T], R],
+    items: Iterable[T],
+    threads: int | None = None,
+    label: str = "images",
+) -> Iterator[R]:
+    """Yield ``function(item)`` for each item, in order, whatever the number of threads.
+
+    At most two results a thread wait in memory. Work that lasts over two seconds shows a
+    progress bar on standard error. An error or Ctrl-C cancels the items not yet started.
+    """
+    threads = thread_count(threads)
+    with tqdm(total=length_hint(items) or None, desc=label, delay=2, leave=False) as progress:
+        for result in map(function, items) if threads == 1 else _pooled(function, items, threads):
+            progress.update()
+            yield result
+
+
+def _pooled(function: Callable[[T], R], items: Iterable[T], threads: int) -> Iterator[R]:
+    pool = ThreadPoolExecutor(threads)
+    waiting: deque[Future[R]] = deque()
+    try:
+        for item in items:
+            waiting.append(pool.submit(function, item))
+            if len(waiting) >= 2 * threads:
+                yield waiting.popleft().result()
+        while waiting:
+            yield waiting.popleft().result()
+    finally:
+        pool.shutdown(wait=False, cancel_futures=True)
