@@ -1,0 +1,1 @@
+"""HOG descriptors, their codebooks, and the way back to pixels."""
