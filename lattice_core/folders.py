@@ -1,0 +1,72 @@
+"""Find the images in a folder, or in a folder of class folders."""
+
+import logging
+import os
+from collections.abc import Iterator
+from pathlib import Path
+
+_READABLE = "jpg jpeg jpe jfif png tif tiff webp gif bmp pbm pgm ppm pnm"
+# Listed as images, so that reading them fails by name and a class does not shrink unnoticed.
+_UNREADABLE = "heic heif avif jxl jp2 dng cr2 cr3 nef arw raf orf rw2"
+_SUFFIXES = {f".{suffix}" for suffix in f"{_READABLE} {_UNREADABLE}".split()}
+_CLUTTER = {"thumbs.db", "desktop.ini", "__macosx", "@eadir"}
+
+
+def _entries(folder: Path) -> list[Path]:
+    names = sorted(os.listdir(folder))
+    return [folder / name for name in names if name[0] != "." and name.lower() not in _CLUTTER]
+
+
+def walk(folder: Path, _above: tuple[Path, ...] = ()) -> Iterator[Path]:
+    """Yield the files below a folder in order of name, leaving out hidden and system files."""
+    real = folder.resolve()
+    if real in _above:  # a link back up the tree
+        return
+    for entry in _entries(folder):
+        if entry.is_dir():
+            yield from walk(entry, (*_above, real))
+        else:
+            yield entry
+
+
+def is_image(path: Path) -> bool:
+    """Say whether a file's extension, in any case, is that of an image."""
+    return path.suffix.lower() in _SUFFIXES
+
+
+def image_files(folder: str | os.PathLike) -> list[Path]:
+    """List the images in a folder and its subfolders, in order of name.
+
+    Hidden and system files are passed over. Other files that are not images are counted in a
+    logged warning. A folder with no image raises ValueError.
+    """
+    files = list(walk(Path(folder)))
+    images = [file for file in files if is_image(file)]
+    if not images:
+        raise ValueError(f"{folder}: no images here (looked for {_READABLE.replace(' ', ', ')})")
+    if others := [file.name for file in files if not is_image(file)]:
+        logging.getLogger(__name__).warning(
+            "%s: skipped %d file(s) with no image extension, such as %s",
+            *(folder, len(others), others[0]),
+        )
+    return images
+
+
+def class_folders(folder: str | os.PathLike) -> dict[str, list[Path]]:
+    """Map the name of each subfolder to its images, in order of name.
+
+    Raises
+    ------
+    ValueError
+        If there are fewer than two subfolders, one holds no image, or an image lies in none.
+    """
+    entries = _entries(Path(folder))
+    classes = [entry for entry in entries if entry.is_dir()]
+    if len(classes) < 2:
+        raise ValueError(
+            f"{folder}: needs at least two classes, one subfolder each, but has {len(classes)}"
+        )
+    for entry in entries:
+        if is_image(entry) and entry not in classes:
+            raise ValueError(f"{entry}: this image has no class; move it into a class's subfolder")
+    return {entry.name: image_files(entry) for entry in classes}

@@ -1,0 +1,186 @@
+"""Files and arrays to grey pictures: two-dimensional, C-contiguous float32 on a 0-255 scale."""
+
+import os
+from pathlib import Path
+from typing import TypeAlias
+
+import numpy as np
+from PIL import Image, ImageOps, UnidentifiedImageError
+
+ImageLike: TypeAlias = str | os.PathLike | np.ndarray | Image.Image
+
+#: The largest picture accepted, in pixels.
+MAX_PIXELS = 80_000_000
+
+_FORMATS = ("JPEG", "PNG", "TIFF", "WEBP", "GIF", "BMP", "PPM")
+
+# Floats that peak between 1 and this could be on either scale. Pictures darker than this become
+# black, so that no result of `as_grey` can be mistaken for a 0-1 picture.
+_DARKEST = 2
+
+
+def read_image(path: str | os.PathLike, max_side: int | None = None) -> np.ndarray:
+    """Read an image file as an upright grey picture.
+
+    Parameters
+    ----------
+    path : path
+        A JPEG, PNG, TIFF, WebP, GIF, BMP or PNM file. Of several frames, the first is read.
+    max_side : int, optional
+        Shrink the picture until its longer side is at most this many pixels.
+
+    Returns
+    -------
+    ndarray of float32, shape (rows, columns)
+        ITU-R 601 luma on a 0-255 scale, with transparent parts laid over white.
+
+    Raises
+    ------
+    OSError
+        If the file is missing, empty, damaged or in another format.
+    ValueError
+        If it has over `MAX_PIXELS` pixels, or values that `as_grey` refuses.
+    """
+    path = Path(path)
+    with path.open("rb") as file:
+        if not file.peek(1):
+            raise OSError(f"{path}: the file is empty")
+        try:
+            picture = Image.open(file, formats=_FORMATS)
+            if picture.width * picture.height > MAX_PIXELS:
+                raise Image.DecompressionBombError
+            picture.load()
+            ImageOps.exif_transpose(picture, in_place=True)
+        except (Image.DecompressionBombError, Image.DecompressionBombWarning):
+            raise ValueError(f"{path}: {_too_large()}") from None
+        except UnidentifiedImageError:
+            kinds = "JPEG, PNG, TIFF, WebP, GIF, BMP or PNM"
+            raise OSError(f"{path}: damaged, or not a {kinds} image that Pillow reads") from None
+        except Exception as error:  # Pillow's decoders raise many types on damaged files
+            raise OSError(f"{path}: damaged image ({error})") from None
+        try:
+            grey = _from_picture(picture)
+        except ValueError as error:
+            raise ValueError(f"{path}: {error}") from None
+    return _finish(grey, max_side)
+
+
+def as_grey(image: ImageLike, max_side: int | None = None) -> np.ndarray:
+    """Turn a path, an array or a Pillow image into a grey picture.
+
+    White is ``True`` for bool, 65535 for uint16 and 255 for other integers. For floats it is 1 if
+    no value exceeds 1, and 255 otherwise. Colour is rounded to 8 bits and reduced as in
+    `read_image`. A picture with no pixel as bright as 2 of 255 becomes black, which makes
+    ``as_grey(as_grey(x))`` equal ``as_grey(x)`` always.
+
+    Parameters
+    ----------
+    image : path, array or PIL.Image.Image
+        An array has the shape (rows, columns), or a last axis of grey, grey and alpha, RGB or RGBA.
+    max_side : int, optional
+        Shrink the picture until its longer side is at most this many pixels.
+
+    Returns
+    -------
+    ndarray of float32, shape (rows, columns)
+        On a 0-255 scale. An array that is already such a picture is not copied.
+
+    Raises
+    ------
+    ValueError
+        For values that are negative, not finite, above white or on an ambiguous scale: floats that
+        peak between 1 and 2, and uint16 arrays that peak between 1 and 255.
+    """
+    if isinstance(image, str | os.PathLike):
+        return read_image(image, max_side)
+    if isinstance(image, Image.Image):
+        _check_shape((image.height, image.width))
+        return _finish(_from_picture(ImageOps.exif_transpose(image)), max_side)
+    array = np.asarray(image)
+    _check_shape(array.shape)
+    if array.dtype.type is np.uint16 and 0 < array.max() <= 255:
+        raise ValueError(
+            "the scale is ambiguous: uint16 means 0-65535, but no value exceeds 255; "
+            "convert 8-bit values with astype('uint8'), or divide a dark picture by 65535"
+        )
+    return _finish(_from_array(array), max_side)
+
+
+def _too_large() -> str:
+    return f"the image has over {MAX_PIXELS:,} pixels; shrink it with an image editor first"
+
+
+def _check_shape(shape: tuple[int, ...]) -> None:
+    if not (len(shape) == 2 or len(shape) == 3 and shape[2] <= 4) or 0 in shape:
+        raise ValueError(
+            "an image is a path or a non-empty array of shape (rows, columns) or "
+            f"(rows, columns, 1 to 4 channels), not of shape {shape}"
+        )
+    if shape[0] * shape[1] > MAX_PIXELS:
+        raise ValueError(_too_large())
+
+
+def _from_picture(picture: Image.Image) -> np.ndarray:
+    if picture.mode[0] in "IF":  # over 8 bits deep: convert("L") would clip it to white
+        array = np.asarray(picture)
+        if picture.format == "PPM" and picture.mode == "I":
+            array = array.astype(np.uint16)
+        grey = _from_array(array)
+        if "transparency" in picture.info:
+            grey = np.where(array == picture.info["transparency"], np.float32(255), grey)
+        return grey
+    if picture.has_transparency_data:
+        picture = picture.convert("RGBA")
+        white = Image.new("L", picture.size, 255)
+        white.paste(picture.convert("L"), mask=picture.getchannel("A"))
+        return np.asarray(white)
+    return np.asarray((picture.convert("RGB") if picture.mode == "LAB" else picture).convert("L"))
+
+
+def _from_array(array: np.ndarray) -> np.ndarray:
+    if array.ndim == 3 and array.shape[2] == 1:
+        array = array[:, :, 0]
+    white = _white(array)
+    if white != 255:
+        array = np.multiply(array, 255 / white, out=np.empty(array.shape, np.float32), dtype=float)
+    if array.ndim == 2:
+        return array
+    if array.dtype.kind == "f":
+        array = np.rint(array)
+    return _from_picture(Image.fromarray(np.ascontiguousarray(array, np.uint8)))
+
+
+def _white(array: np.ndarray) -> float:
+    """Return the value that stands for white, or refuse the array."""
+    known = {np.uint8: 255, np.uint16: 65535, np.bool_: 1}
+    if array.dtype.type in known:
+        return known[array.dtype.type]
+    if array.dtype.kind not in "iuf":
+        raise ValueError(f"pixels must be bool, integers or floats, not {array.dtype}")
+    low, high = float(array.min()), float(array.max())
+    if not np.isfinite([low, high]).all():
+        raise ValueError("the image has pixels that are NaN or infinite; all must be finite")
+    if low < 0:
+        raise ValueError(f"the image has negative pixels ({low:g}); clip or rescale it to 0-1")
+    if high > 255.001:
+        raise ValueError(f"pixels reach {high:g}; rescale them to 0-1 or 0-255, or use uint16")
+    if array.dtype.kind != "f" or high >= _DARKEST:
+        return 255
+    if high > 1.00001:
+        raise ValueError(
+            f"the scale is ambiguous: floats that peak at {high:g} could be on 0-1 or on 0-255; "
+            "clip them to 0-1, or divide them by 255"
+        )
+    return max(high, 1)
+
+
+def _finish(grey: np.ndarray, max_side: int | None) -> np.ndarray:
+    grey = np.require(grey, np.float32, ["C", "A", "W"])
+    if max_side is not None:
+        if not isinstance(max_side, int | np.integer) or max_side < 1:
+            raise ValueError(f"max_side must be a whole number of pixels, not {max_side!r}")
+        if max(grey.shape) > max_side:
+            rows, columns = (max(1, round(n * max_side / max(grey.shape))) for n in grey.shape)
+            small = Image.fromarray(grey).resize((columns, rows), Image.Resampling.LANCZOS)
+            grey = np.clip(np.asarray(small), 0, 255)
+    return np.zeros_like(grey) if grey.max() < _DARKEST else grey
