@@ -1,0 +1,156 @@
+"""Kernels of the double-hashing table (lattice paper, section 2.3).
+
+Keys lie in a dense array in order of arrival. A slot is zero, or holds 32 bits of a key's hash
+above its row number plus one. The hash bits only spare a look at most wrong keys: a match is
+always confirmed on the whole key.
+
+Keys go through in batches, so that the cache misses of a batch overlap. ``words`` is a tuple as
+long as a key; numba compiles one version for each length, with the loops over words unrolled.
+"""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ._jit import kernel
+from ._simd import prefetch
+
+BATCH = 256
+_ONE, _HALF, _LOW = np.uint64(1), np.uint64(32), np.uint64(2**32 - 1)
+_GOLDEN, _ROOT2 = np.uint64(0x9E3779B97F4A7C15), np.uint64(0xB504F333F9DE6485)
+
+
+@kernel(inline="always")
+def _hash(keys: NDArray, n: Any, words: tuple) -> Any:
+    mixed = _ROOT2
+    for w in range(len(words)):
+        mixed = (mixed ^ keys[np.uint64(n), w]) * _GOLDEN
+        mixed ^= mixed >> _HALF
+    mixed *= _ROOT2
+    return mixed ^ mixed >> _HALF
+
+
+@kernel(inline="always")
+def _differ(a: NDArray, i: Any, b: NDArray, j: Any, words: tuple) -> Any:
+    bits = np.uint64(0)
+    for w in range(len(words)):
+        bits |= a[np.uint64(i), w] ^ b[np.uint64(j), w]
+    return bits != 0
+
+
+@kernel(inline="always")
+def _probe(slots: NDArray, stored: NDArray, keys: NDArray, n: Any, code: Any, words: tuple) -> Any:
+    """Return the slot that holds the key or is free for it, and the number of slots looked at."""
+    mask = np.uint64(len(slots) - 1)
+    at, step, looks = code & mask, code >> _HALF | _ONE, 1  # an odd step visits every slot
+    while slots[at] and (
+        (slots[at] ^ code) >> _HALF or _differ(stored, (slots[at] & _LOW) - _ONE, keys, n, words)
+    ):
+        at, looks = (at + step) & mask, looks + 1
+    return at, looks
+
+
+@kernel
+def _prepare(
+    slots: NDArray, stored: NDArray, keys: NDArray, start: int, words: tuple, batch: NDArray
+) -> int:
+    """Split the next keys into runs of equal ones, hash each run, and fetch what it will need.
+
+    Returns the number of runs. ``batch[0]`` gets their starts and the last one's end, and
+    ``batch[1]`` their hashes.
+    """
+    stop, runs = min(start + BATCH, len(keys)), 1
+    batch[0, 0] = start
+    for n in range(start + 1, stop):
+        batch[0, np.uint64(runs)] = n
+        runs += _differ(keys, n, keys, n - 1, words)
+    batch[0, runs] = stop
+    mask = np.uint64(len(slots) - 1)
+    for r in range(runs):
+        batch[1, r] = _hash(keys, batch[0, r], words)
+        prefetch(slots, np.int64(batch[1, r] & mask))
+    for r in range(runs):
+        row = np.int64(slots[batch[1, r] & mask] & _LOW)
+        prefetch(stored, max(row - 1, 0) * len(words))
+    return runs
+
+
+@kernel
+def find(slots: NDArray, stored: NDArray, keys: NDArray, words: tuple, rows: NDArray) -> None:
+    """Write each key's row, or -1."""
+    batch = np.empty((2, BATCH + 1), np.uint64)
+    for start in range(0, len(keys), BATCH):
+        for r in range(_prepare(slots, stored, keys, start, words, batch)):
+            at, _ = _probe(slots, stored, keys, batch[0, r], batch[1, r], words)
+            row = np.int64(slots[at] & _LOW) - 1
+            for n in range(batch[0, r], batch[0, r + 1]):
+                rows[n] = row
+
+
+@kernel
+def add(
+    slots: NDArray,
+    stored: NDArray,
+    counts: NDArray,
+    size: NDArray,
+    keys: NDArray,
+    amounts: NDArray,
+    words: tuple,
+    limit: int,
+) -> int:
+    """Add ``amounts`` (ones, if it is empty) to the keys' counts, making rows for new keys.
+
+    ``size[0]`` is the number of rows in use. Stops before it could pass ``limit``, and returns
+    how many keys were done.
+    """
+    batch, rows = np.empty((2, BATCH + 1), np.uint64), np.empty(BATCH, np.uint64)
+    for start in range(0, len(keys), BATCH):
+        used = size[0]
+        if used + min(BATCH, len(keys) - start) > limit:
+            return start
+        runs = _prepare(slots, stored, keys, start, words, batch)
+        for r in range(runs):
+            n, code = batch[0, r], batch[1, r]
+            at, _ = _probe(slots, stored, keys, n, code, words)
+            if not slots[at]:
+                for w in range(len(words)):
+                    stored[np.uint64(used), w] = keys[n, w]
+                counts[np.uint64(used)] = 0
+                used += 1
+                slots[at] = code & ~_LOW | np.uint64(used)
+            rows[r] = (slots[at] & _LOW) - _ONE
+            prefetch(counts, np.int64(rows[r]))
+        size[0] = used
+        for r in range(runs):
+            if len(amounts):
+                for n in range(batch[0, r], batch[0, r + 1]):
+                    counts[rows[r]] += amounts[n]
+            else:
+                counts[rows[r]] += np.int64(batch[0, r + 1] - batch[0, r])
+    return len(keys)
+
+
+@kernel
+def index(slots: NDArray, stored: NDArray, words: tuple) -> int:
+    """Enter the stored keys into empty slots. Returns the first repeated row, or -1."""
+    mask = np.uint64(len(slots) - 1)
+    codes = np.empty(BATCH, np.uint64)
+    for start in range(0, len(stored), BATCH):
+        count = min(BATCH, len(stored) - start)
+        for r in range(count):
+            codes[r] = _hash(stored, start + r, words)
+            prefetch(slots, np.int64(codes[r] & mask))
+        for r in range(count):
+            at, _ = _probe(slots, stored, stored, start + r, codes[r], words)
+            if slots[at]:
+                return start + r
+            slots[at] = codes[r] & ~_LOW | np.uint64(start + r + 1)
+    return -1
+
+
+@kernel
+def probes(slots: NDArray, stored: NDArray, keys: NDArray, words: tuple, out: NDArray) -> None:
+    """Write the number of slots that a search for each key looks at."""
+    for n in range(len(keys)):
+        out[n] = _probe(slots, stored, keys, n, _hash(keys, n, words), words)[1]

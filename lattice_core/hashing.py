@@ -1,0 +1,239 @@
+"""A table of the non-empty bins of a lattice (lattice paper, section 2.3)."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from . import _probing
+
+if TYPE_CHECKING:
+    from .lattice import Lattice
+
+MAX_BINS = 2**31
+MAX_COUNT = 2**63 - 1
+_ONES = np.empty(0, np.int64)
+
+
+def _frozen(array: NDArray) -> NDArray:
+    view = array.view()
+    view.flags.writeable = False
+    return view
+
+
+def _exact_sum(counts: NDArray[np.int64]) -> int:
+    if int(counts.max(initial=0)) * len(counts) <= MAX_COUNT:
+        return int(counts.sum())
+    return (int((counts >> 32).sum()) << 32) + int((counts & 0xFFFFFFFF).sum())
+
+
+class BinTable:
+    """A map from exact keys to counts, ratios or word ids, by double hashing.
+
+    ``table[keys]`` looks up many keys at once, ``a + b`` and ``a += b`` merge counts, and two
+    tables are equal when they give every key the same value. Bins keep the row they get on
+    arrival, so `keys` and `values` are in order of first appearance.
+
+    Parameters
+    ----------
+    lattice : Lattice
+        The lattice whose keys the table holds.
+    keys : (n, words) array of uint64, optional
+        Distinct keys to start with.
+    values : (n, ...) array, optional
+        Their values. Only int64 values from 0 up, with a default of 0, are counts that can merge.
+    default : number
+        The value of a key that is not in the table.
+    max_load : float
+        The table doubles its slots rather than fill more than this share of them.
+    reserve : int
+        The number of bins to make room for at once.
+    """
+
+    def __init__(
+        self,
+        lattice: Lattice,
+        keys: ArrayLike | None = None,
+        values: ArrayLike | None = None,
+        default: float = 0,
+        max_load: float = 0.5,
+        reserve: int = 0,
+    ) -> None:
+        if not 0.01 <= max_load <= 0.99:
+            raise ValueError(f"max_load must be from 0.01 to 0.99, not {max_load}")
+        self.lattice, self.default, self.max_load = lattice, default, max_load
+        self._words = (0,) * lattice.key_words
+        none = np.empty((0, lattice.key_words), np.uint64)
+        self._keys = none if keys is None else self._flat(keys).copy()
+        self._values = _ONES if values is None else np.array(values, order="C")
+        if self._values.shape[:1] != (len(self._keys),) or self._values.dtype.kind not in "iuf":
+            raise ValueError(f"a table needs one number for each of its {len(self._keys)} keys")
+        self._size = np.array([len(self._keys)])
+        self._total: int | None = None
+        self._index(max(len(self), reserve))
+
+    def __len__(self) -> int:
+        return int(self._size[0])
+
+    def __repr__(self) -> str:
+        return f"<BinTable of {len(self):,} bins, load {self.load_factor:.2f}>"
+
+    @property
+    def keys(self) -> NDArray[np.uint64]:
+        """The stored keys, one a row (read-only)."""
+        return _frozen(self._keys[: len(self)])
+
+    @property
+    def values(self) -> NDArray:
+        """The value of each stored key (read-only)."""
+        return _frozen(self._values[: len(self)])
+
+    counts = values
+
+    @property
+    def total(self) -> int:
+        """The sum of the counts. Raises ValueError if the table holds something else."""
+        if self._total is None:
+            values = self.values
+            if values.dtype != np.int64 or values.ndim > 1 or self.default or (values < 0).any():
+                raise ValueError("this table holds ratios or word ids, not counts (int64, from 0)")
+            self._total = _exact_sum(values)
+        return self._total
+
+    @property
+    def load_factor(self) -> float:
+        """The share of slots in use."""
+        return len(self) / len(self._slots)
+
+    @property
+    def nbytes(self) -> int:
+        """The memory in use, in bytes."""
+        return self._slots.nbytes + self.keys.nbytes + self.values.nbytes
+
+    def rows(self, keys: ArrayLike) -> NDArray[np.int64]:
+        """Return each key's row in `keys` and `values`, or -1 if it is absent."""
+        return self._search(_probing.find, keys)
+
+    def probes(self, keys: ArrayLike) -> NDArray[np.int64]:
+        """Return the number of slots that a search for each key looks at."""
+        return self._search(_probing.probes, keys)
+
+    def __getitem__(self, keys: ArrayLike) -> NDArray:
+        rows = self.rows(keys)
+        if len(self) == 0:
+            return np.full(rows.shape + self._values.shape[1:], self.default, self._values.dtype)
+        found = self._values.take(rows.ravel(), axis=0, mode="clip")
+        found[rows.ravel() < 0] = self.default
+        return found.reshape(rows.shape + self._values.shape[1:])[()]
+
+    def __contains__(self, key: ArrayLike) -> bool:
+        return bool(self.rows(key) >= 0)
+
+    def add(self, keys: ArrayLike, counts: ArrayLike | None = None) -> None:
+        """Count each key once, or as often as ``counts`` says. Keys may repeat."""
+        flat, amounts = self._flat(keys), _ONES
+        if counts is not None:
+            given = np.ravel(counts)
+            if len(given) != len(flat) or given.dtype.kind not in "iu" or (given < 0).any():
+                raise ValueError("counts must be one whole number from 0 up for each key")
+            if int(given.max(initial=0)) > MAX_COUNT:
+                raise OverflowError(f"a table counts at most {MAX_COUNT:,} patches")
+            amounts = given.astype(np.int64, copy=False)
+        total = self.total + (len(flat) if counts is None else _exact_sum(amounts))
+        if total > MAX_COUNT:  # no single count can overflow while their sum does not
+            raise OverflowError(f"a table counts at most {MAX_COUNT:,} patches")
+        self._total = None  # stays unknown if Ctrl-C comes halfway
+        while len(flat):
+            limit = min(len(self._keys), int(self.max_load * len(self._slots)))
+            table = self._slots, self._keys, self._values, self._size
+            done = _probing.add(*table, _frozen(flat), _frozen(amounts), self._words, limit)
+            flat, amounts = flat[done:], amounts[done:]
+            if len(flat):
+                self._grow(len(self) + min(len(flat), _probing.BATCH))
+        self._total = total
+
+    def with_values(self, values: ArrayLike, default: float = 0) -> BinTable:
+        """Return a table of the same keys, in the same rows, with other values."""
+        return BinTable(self.lattice, self.keys, values, default, self.max_load)
+
+    def subset(self, rows: ArrayLike) -> BinTable:
+        """Return a table of some rows, given as indices or as a boolean mask."""
+        picks = np.asarray(rows)
+        return BinTable(self.lattice, self.keys[picks], self.values[picks], self.default)
+
+    def check_lattice(self, other: BinTable) -> None:
+        """Raise ValueError unless both tables come from the same lattice."""
+        if self.lattice != other.lattice:
+            raise ValueError(
+                f"the tables come from different lattices: {self.lattice} and {other.lattice}"
+            )
+
+    def __iadd__(self, other: BinTable) -> BinTable:
+        if not isinstance(other, BinTable):
+            return NotImplemented
+        self.check_lattice(other)
+        if other.total or len(other):  # `total` refuses a table that does not hold counts
+            self.add(other.keys, other.counts)
+        return self
+
+    def __add__(self, other: BinTable) -> BinTable:
+        return self.with_values(self.values, self.default).__iadd__(other)
+
+    def __eq__(self, other: object) -> bool:
+        if not isinstance(other, BinTable):
+            return NotImplemented
+        if (self.lattice, len(self), self.default) != (other.lattice, len(other), other.default):
+            return False
+        rows = other.rows(self.keys)
+        return bool((rows >= 0).all()) and np.array_equal(self.values, other.values[rows])
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return BinTable, (self.lattice, self.keys, self.values, self.default, self.max_load)
+
+    def state(self) -> dict[str, Any]:
+        """Return the contents, for `lattice_core.save`."""
+        default = np.asarray(self.default).item()
+        return {
+            "lattice": self.lattice,
+            "keys": self.keys,
+            "values": self.values,
+            "default": default,
+        }
+
+    @classmethod
+    def from_state(cls, state: dict[str, Any]) -> BinTable:
+        """Rebuild from `state`. The slots are never stored, so they cannot be damaged."""
+        table = cls(state["lattice"], state["keys"], state["values"], state["default"])
+        if not (np.isfinite(table.values).all() and np.isfinite(table.default)):
+            raise ValueError("a table's values must be finite")
+        return table
+
+    def _flat(self, keys: ArrayLike) -> NDArray[np.uint64]:
+        return self.lattice.check_keys(keys).reshape(-1, len(self._words))
+
+    def _search(self, search: Any, keys: ArrayLike) -> NDArray[np.int64]:
+        flat = self._flat(keys)
+        out = np.empty(len(flat), np.int64)
+        search(self._slots, self._keys, _frozen(flat), self._words, out)
+        return out.reshape(np.shape(keys)[:-1])
+
+    def _index(self, bins: int) -> None:
+        """Make enough slots for ``bins`` bins, and enter the stored keys."""
+        if bins > MAX_BINS:
+            raise OverflowError(f"a table holds at most {MAX_BINS:,} bins")
+        slots = np.zeros(
+            1 << max(int(np.ceil(bins / self.max_load)) - 1, 7).bit_length(), np.uint64
+        )
+        if _probing.index(slots, self._keys[: len(self)], self._words) >= 0:
+            raise ValueError("the keys of a table must be distinct; `add` counts repeated ones")
+        self._slots = slots
+
+    def _grow(self, bins: int) -> None:
+        if bins > int(self.max_load * len(self._slots)):
+            self._index(bins)
+        room = int(self.max_load * len(self._slots))  # pages cost nothing until they are written
+        keys, counts = np.empty((room, len(self._words)), np.uint64), np.empty(room, np.int64)
+        keys[: len(self)], counts[: len(self)] = self.keys, self.values
+        self._keys, self._values = keys, counts
