@@ -1,0 +1,122 @@
+"""Counting, fitting and predicting on a loopback Dask cluster give what one machine gives."""
+
+import logging
+import os
+import signal
+import socket
+from functools import partial
+
+import numpy as np
+import pytest
+from PIL import Image
+
+import lattice_core as lc
+from lattice_core.datasets import photograph
+
+distributed = pytest.importorskip("distributed")
+
+from lattice_core import cluster  # noqa: E402
+
+LATTICE = lc.Lattice(sizes=(16, 24))
+QUIET = {
+    "host": "127.0.0.1",
+    "dashboard_address": "127.0.0.1:0",
+    "scheduler_kwargs": {"dashboard": False},
+    "silence_logs": logging.CRITICAL,
+}
+
+
+@pytest.fixture(scope="module")
+def address():
+    with distributed.LocalCluster(n_workers=2, threads_per_worker=1, **QUIET) as local:
+        yield local.scheduler_address
+
+
+@pytest.fixture(scope="module")
+def crops():
+    pictures = photograph("brick"), photograph("grass"), photograph("camera")
+    return [pictures[n % 3][20 * n :, 16 * n :][:48, :56] for n in range(18)]
+
+
+def assert_identical(a, b):
+    assert len(a) > 0
+    np.testing.assert_array_equal(a.keys, b.keys)
+    np.testing.assert_array_equal(a.values, b.values)
+
+
+def test_count_is_the_local_table_row_for_row(address, crops, monkeypatch):
+    monkeypatch.setattr(cluster, "BATCH", 1)  # 18 batches: the merge tree has two levels
+    assert_identical(LATTICE.count(crops, scheduler=address), LATTICE.count(crops))
+
+
+def test_masks_even_empty_ones(address, crops):
+    masks = [crop > 110 for crop in crops[:4]] + [np.zeros((48, 56), bool), None]
+    there = LATTICE.count(iter(crops[:6]), iter(masks), scheduler=address)
+    assert_identical(there, LATTICE.count(crops[:6], masks))
+
+
+def test_no_images_and_fewer_bins_than_shards(address):
+    assert len(LATTICE.count([], scheduler=address)) == 0
+    flat = [np.full((20, 20), 9, np.uint8)]
+    assert_identical(LATTICE.count(flat, scheduler=address), LATTICE.count(flat))
+
+
+def test_relative_paths_and_a_bad_file(address, crops, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    Image.fromarray(crops[0].astype(np.uint8)).save("good.png")
+    (tmp_path / "bad.png").write_bytes(b"text")
+    assert_identical(LATTICE.count(["good.png"], scheduler=address), LATTICE.count(crops[:1]))
+    with pytest.raises(OSError, match="bad.png"):
+        LATTICE.count(["good.png", "bad.png"], scheduler=address)
+
+
+def test_shards_split_the_keys_evenly_and_select_the_same_words(address, crops):
+    def by_label(image, label):
+        return {label: lc.Lattice(sizes=(16, 24)).histogram(image)}
+
+    def score(tables):
+        return tables[0].with_values((tables[0].counts + 1) / (tables[1][tables[0].keys] + 1))
+
+    whole = {label: LATTICE.count(crops[label::2]) for label in (0, 1)}
+    with cluster.Shards(by_label, crops, [0, 1] * 9, address, shards=5) as shards:
+        sizes = shards.apply(lambda tables: len(tables[0]))
+        assert sum(sizes) == len(whole[0]) and max(sizes) < 1.15 * len(whole[0]) / 5
+        assert shards.totals == {label: table.total for label, table in whole.items()}
+        for size in 50, 10**5:
+            expected = lc.select_words(score(whole), size, "OSD")
+            assert shards.select_words(score, size, "OSD") == expected
+
+
+def test_imap_keeps_the_order(address, crops):
+    assert list(cluster.imap(np.sum, crops, address)) == [crop.sum() for crop in crops]
+
+
+def test_a_worker_killed_midway_changes_nothing(address, crops, tmp_path):
+    def fatal_once(marker, image, number):
+        if number == 12 and not marker.exists():
+            marker.touch()
+            os.kill(os.getpid(), signal.SIGKILL)
+        return {"all": lc.Lattice(sizes=(16, 24)).histogram(image)}
+
+    marker = tmp_path / "killed"
+    with cluster.Shards(partial(fatal_once, marker), crops, range(18), address) as shards:
+        table = shards.gather("all")
+    assert marker.exists()
+    assert_identical(table, LATTICE.count(crops))
+    assert shards.totals["all"] == table.total
+
+
+def test_no_scheduler_and_no_workers_are_errors_not_waits(crops, monkeypatch):
+    monkeypatch.setattr(cluster, "_PATIENCE", 0.3)
+    with socket.socket() as closed:
+        closed.bind(("127.0.0.1", 0))
+        with pytest.raises(ConnectionError, match="no Dask scheduler answers"):
+            LATTICE.count(crops, scheduler=f"tcp://127.0.0.1:{closed.getsockname()[1]}")
+    with (
+        distributed.LocalCluster(n_workers=0, **QUIET) as empty,
+        distributed.Client(empty) as client,
+        pytest.raises(ConnectionError, match="no workers"),
+    ):
+        LATTICE.count(crops, scheduler=client)
+    with pytest.raises(ValueError, match="an address"):
+        LATTICE.count(crops, scheduler="")
