@@ -1,0 +1,149 @@
+"""Run the book's chapters: recompute their records, refresh their snapshots, or preview them."""
+
+import os
+import shutil
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+import click
+import jupytext
+import nbformat
+import yaml
+from nbclient import NotebookClient
+
+ROOT = Path(__file__).resolve().parents[1]
+PAGES = click.argument("pages", nargs=-1, type=click.Path(exists=True, path_type=Path))
+#: Outputs that a snapshot leaves out, and that nbval therefore does not compare.
+BULKY = ("image/png", "image/jpeg", "image/svg+xml", "text/html")
+
+
+def chapters() -> list[Path]:
+    """List the notebooks in reading order."""
+    toc = yaml.safe_load((ROOT / "_toc.yml").read_text("utf-8"))
+    names = [toc["root"], *(entry["file"] for part in toc["parts"] for entry in part["chapters"])]
+    pages = [ROOT / f"{name}.md" for name in names]
+    return [page for page in pages if "{code-cell}" in page.read_text("utf-8")]
+
+
+def code(page: Path) -> str:
+    """Return a chapter's code as one script."""
+    return "\n\n".join(c.source for c in jupytext.read(page).cells if c.cell_type == "code")
+
+
+def run(page: Path, **environment: str) -> str:
+    """Run a chapter as a script, with its progress bars showing, and return what it printed."""
+    with tempfile.TemporaryDirectory() as folder:
+        script = Path(folder) / "chapter.py"
+        script.write_text(code(page), "utf-8")
+        quiet = "ignore:FigureCanvasAgg is non-interactive,ignore:More than 20 figures"
+        env = os.environ | environment | {"MPLBACKEND": "Agg", "PYTHONWARNINGS": quiet}
+        if "LATTICE_DATA" in env:
+            env["LATTICE_DATA"] = str(Path(env["LATTICE_DATA"]).resolve())
+        done = subprocess.run(
+            [sys.executable, script], cwd=page.parent, env=env, stdout=subprocess.PIPE, text=True
+        )
+    if done.returncode:
+        raise click.ClickException(f"{page} failed")
+    return done.stdout
+
+
+def owners(names: list[str], pages: list[Path]) -> list[Path]:
+    """Return the chapters that name one of the records, or all of them if a name is computed."""
+    found = [[page for page in pages if f'"{name}"' in code(page)] for name in names]
+    return [page for page in pages if not all(found) or any(page in hits for hits in found)]
+
+
+@click.group(help=__doc__)
+def main() -> None:
+    pass
+
+
+@main.command()
+@PAGES
+@click.option("--only", default="1", help="Record names with commas, or 'stale'.")
+def reproduce(pages: tuple[Path, ...], only: str) -> None:
+    """Recompute records on the data sets under LATTICE_DATA."""
+    for page in owners(only.split(","), list(pages or chapters())):
+        start = time.perf_counter()
+        run(page, LATTICE_RECOMPUTE=only)
+        click.echo(f"{page}: {time.perf_counter() - start:.0f} s")
+
+
+@main.command()
+@click.argument("names", nargs=-1, required=True)
+def verify(names: tuple[str, ...]) -> None:
+    """Recompute the named records, and fail if any differs from the stored one."""
+    waiting = list(names)
+    for page in owners(waiting, chapters()):
+        if owners(waiting, [page]) and waiting:
+            printed = run(page, LATTICE_VERIFY=",".join(waiting))
+            waiting = [name for name in waiting if f"Verified {name}." not in printed]
+    if waiting:
+        raise click.ClickException(f"no chapter computes {', '.join(waiting)}")
+    click.echo(f"Recomputed and unchanged: {', '.join(names)}")
+
+
+@main.command()
+@PAGES
+def snapshot(pages: tuple[Path, ...]) -> None:
+    """Execute chapters without data sets, and store their text output for nbval."""
+    for name in "LATTICE_DATA", "LATTICE_RECOMPUTE", "LATTICE_VERIFY", "MPLBACKEND":
+        os.environ.pop(name, None)
+    os.environ["TQDM_DISABLE"] = "1"
+    for page in pages or chapters():
+        start, notebook = time.perf_counter(), jupytext.read(page)
+        place = {"metadata": {"path": page.parent}}
+        NotebookClient(
+            notebook, record_timing=False, resources=place, coalesce_streams=True
+        ).execute()
+        for n, cell in enumerate(notebook.cells):
+            cell.id = f"cell-{n}"
+            for output in cell.get("outputs", []):
+                if output.get("name") == "stderr":
+                    raise click.ClickException(f"{page} wrote to standard error: {output.text}")
+                for kind in BULKY:
+                    output.get("data", {}).pop(kind, None)
+        notebook.metadata.pop("language_info", None)
+        nbformat.write(notebook, page.with_suffix(".ipynb"))
+        click.echo(f"{page}: {time.perf_counter() - start:.0f} s")
+
+
+@main.command()
+@click.argument("page", type=click.Path(exists=True, path_type=Path))
+def preview(page: Path) -> None:
+    """Build one page alone, and take screenshots of it with the chromium on PATH.
+
+    Links to other pages cannot resolve here, so expect warnings about those.
+    """
+    folder = Path(tempfile.mkdtemp(prefix=f"{page.stem}-"))
+    name = page.resolve().relative_to(ROOT).with_suffix("").as_posix()
+    shutil.copytree(ROOT / "book", folder / "book")
+    shutil.copy(ROOT / "_config.yml", folder)
+    toc = f"format: jb-book\nroot: {name}\nchapters:\n- file: book/reference/bibliography\n"
+    (folder / "_toc.yml").write_text(toc)
+    build = [Path(sys.executable).with_name("jupyter-book"), "build", "-q", folder]
+    env = os.environ | {"TQDM_DISABLE": "1"}
+    subprocess.run(build, env=env, stdout=subprocess.DEVNULL, check=True)
+    screenshots(folder / "_build" / "html" / f"{name}.html", folder)
+
+
+def screenshots(html: Path, folder: Path, height: int = 1900) -> None:
+    """Save a built page's article as pictures of a readable height."""
+    from playwright.sync_api import sync_playwright
+
+    with sync_playwright() as playwright:
+        tab = playwright.chromium.launch(executable_path=shutil.which("chromium")).new_page()
+        tab.goto(html.resolve().as_uri())
+        tab.wait_for_timeout(700)  # MathJax
+        box = tab.locator("article.bd-article").bounding_box()
+        for n, top in enumerate(range(0, int(box["height"]), height)):
+            clip = box | {"y": box["y"] + top, "height": min(height, box["height"] - top)}
+            tab.screenshot(path=folder / f"{html.stem}-{n}.png", full_page=True, clip=clip)
+            click.echo(folder / f"{html.stem}-{n}.png")
+
+
+if __name__ == "__main__":
+    main()
