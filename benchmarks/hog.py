@@ -6,9 +6,9 @@ import time
 from collections.abc import Callable
 
 import numpy as np
-from lattice_core.datasets import photograph
 from PIL import Image
 
+from lattice_core.datasets import photograph
 from lattice_core.inversion.hog import Hog
 
 PHOTOGRAPHS = ["camera", "astronaut", "coffee", "rocket"]

@@ -1,12 +1,17 @@
 """A k-means codebook, and the exact nearest word of a descriptor."""
 
+from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
+from threadpoolctl import threadpool_limits
+
+from lattice_core._jit import kernel
 
 _LIMIT = 1e9  # beyond this, float32 squared distances could overflow
-_BLOCK = 2**19  # scores held at once: 2 MB
+_BLOCK = 256  # descriptors searched at once, so that their bounds stay in the cache
+_GROUPS = 64  # words are ruled out a group at a time
 
 
 class Codebook:
@@ -52,18 +57,42 @@ class Codebook:
                 f"{len(descriptors)} descriptors give 1 to {len(descriptors)} words, not {words}"
             )
         kmeans = KMeans(words, init="random", n_init=1, max_iter=iterations, random_state=seed)
-        return cls(kmeans.fit(descriptors).cluster_centers_)
+        with threadpool_limits(1, "openmp"):  # threads would add up the means in varying order
+            return cls(kmeans.fit(descriptors).cluster_centers_)
 
     def assign(self, descriptors: ArrayLike) -> NDArray[np.intp]:
         """Return the index of the nearest centre to each of (n, dimensions) descriptors.
 
         The answer is that of a full search in double precision, the lowest index on a tie.
+        It costs far less, because a bound from a few principal axes rules out most words.
         """
         descriptors = _matrix(descriptors, "descriptors")
         if descriptors.shape[1] != self.centres.shape[1]:
             raise ValueError(f"{self!r} cannot take descriptors of shape {descriptors.shape}")
-        gaps = (self.centres.astype(float) ** 2).sum(1) - 2 * (descriptors @ self.centres.T)
-        return gaps.argmin(1)
+        axes, sketches, reach = self._index
+        nearest = np.empty(len(descriptors), np.intp)
+        for first in range(0, len(descriptors), _BLOCK):
+            block = descriptors[first : first + _BLOCK]
+            sketch, energy = _sketch(block, block @ axes)
+            bounds = sketch @ sketches
+            _search(block, energy, bounds, self.centres, reach, nearest[first : first + _BLOCK])
+        return nearest
+
+    @cached_property
+    def _index(self) -> tuple[NDArray[np.float32], NDArray[np.float32], float]:
+        """Return the centres' principal axes, their sketches, and the largest squared length.
+
+        The nearest centre c to x has the highest score ``x.c - c.c / 2``. Write both as a part
+        along the axes and a remainder. The remainders add at most the product of their lengths
+        to ``x.c``, so one short dot product of two sketches bounds the score from above.
+        """
+        centres = self.centres.astype(np.float64)
+        count = min(62, int(1.7 * len(self) ** 0.5))  # affects the speed, never the answer
+        axes = np.linalg.svd(centres, full_matrices=False)[2][:count].T
+        axes = np.ascontiguousarray(axes, np.float32)
+        sketches, energy = _sketch(self.centres, self.centres @ axes)
+        sketches[:, -1] = -energy / 2
+        return axes, np.ascontiguousarray(sketches.T), energy.max()
 
     def histogram(self, descriptors: ArrayLike) -> NDArray[np.intp]:
         """Return how many of the descriptors fall to each word."""
@@ -91,3 +120,65 @@ def _matrix(values: ArrayLike, name: str) -> NDArray[np.float32]:
     if not -_LIMIT <= matrix.min(initial=0) <= matrix.max(initial=0) <= _LIMIT:
         raise ValueError(f"{name} must be finite and between {-_LIMIT:g} and {_LIMIT:g}")
     return matrix
+
+
+@kernel
+def _rounding(dimensions: int) -> float:
+    """Return a generous limit on the relative error of single-precision sums of this length."""
+    return (dimensions + 64) * 2.0**-21
+
+
+@kernel(fastmath=True)
+def _sketch(vectors: NDArray, along: NDArray) -> tuple[NDArray, NDArray]:
+    """Return rows of (coordinates along the axes, length of the rest, 1), and squared lengths."""
+    sketch = np.ones((len(vectors), along.shape[1] + 2), np.float32)
+    energy = np.empty(len(vectors))
+    for i in range(len(vectors)):
+        whole, explained = 0.0, 0.0
+        for d in range(vectors.shape[1]):
+            whole += np.float64(vectors[i, d]) ** 2
+        for d in range(along.shape[1]):
+            explained += np.float64(along[i, d]) ** 2
+            sketch[i, d] = along[i, d]
+        sketch[i, -2] = np.sqrt(max(whole - explained, 0) + _rounding(vectors.shape[1]) * whole)
+        energy[i] = whole
+    return sketch, energy
+
+
+@kernel(fastmath=True)
+def _distance(vectors: NDArray, i: int, centres: NDArray, word: int) -> float:
+    total = 0.0
+    for d in range(vectors.shape[1]):
+        total += (np.float64(vectors[i, d]) - np.float64(centres[word, d])) ** 2
+    return total
+
+
+@kernel
+def _search(
+    vectors: NDArray, energy: NDArray, bounds: NDArray, centres: NDArray, reach: float, out: NDArray
+) -> None:
+    """Measure the distance to each word whose bound leaves it a chance, the likeliest first."""
+    words = len(centres)
+    peaks = np.empty(min(_GROUPS, words), np.float32)  # group g: words g, g + 64, g + 128, ...
+    for i in range(len(vectors)):
+        peaks[:] = -np.inf
+        for first in range(0, words, _GROUPS):
+            for g in range(min(_GROUPS, words - first)):
+                peaks[g] = max(peaks[g], bounds[i, np.uint64(first + g)])
+        slack = _rounding(vectors.shape[1]) * (energy[i] + reach) + 1e-30
+        likeliest = int(peaks.argmax())
+        for word in range(likeliest, words, _GROUPS):
+            if bounds[i, word] > bounds[i, likeliest]:
+                likeliest = word
+        nearest, least = likeliest, _distance(vectors, i, centres, likeliest)
+        floor = (energy[i] - least) / 2 - slack
+        for g in range(len(peaks)):
+            if peaks[g] < floor:
+                continue
+            for word in range(g, words, _GROUPS):
+                if bounds[i, word] >= floor and word != likeliest:
+                    distance = _distance(vectors, i, centres, word)
+                    if distance < least or (distance == least and word < nearest):
+                        nearest, least = word, distance
+                        floor = (energy[i] - least) / 2 - slack
+        out[i] = nearest
