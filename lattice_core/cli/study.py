@@ -1,0 +1,123 @@
+"""``lattice study``: run the observer study and export its answers."""
+
+import hashlib
+import os
+from collections.abc import Mapping, Sequence
+from contextlib import closing
+from pathlib import Path
+from typing import Any
+
+import click
+from click.core import ParameterSource
+
+_database = click.option(
+    "--database",
+    "-d",
+    type=click.Path(dir_okay=False, path_type=Path),
+    default="study.sqlite",
+    help="The study's file: pictures, participants and answers.",
+)
+
+
+@click.group(context_settings={"show_default": True})
+def study() -> None:
+    """Ask people to classify repainted photographs."""
+
+
+@study.command()
+@click.argument(
+    "folder", required=False, type=click.Path(exists=True, file_okay=False, path_type=Path)
+)
+@_database
+@click.option("--host", default="127.0.0.1", help="0.0.0.0 lets other machines take part.")
+@click.option("--port", type=click.IntRange(0, 65535), default=8000, help="0 picks a free one.")
+@click.option("--trials", type=click.IntRange(1, 2000), default=60, help="Pictures a participant.")
+@click.option(
+    "--photographs", type=click.IntRange(1), default=10, help="Photographs a class, for trials."
+)
+@click.option("--examples", type=click.IntRange(1, 12), default=3, help="Examples a class.")
+@click.option("--method", default="average", help="How to paint, as in `lattice invert`.")
+@click.option(
+    "--likeness",
+    type=click.FloatRange(0, 1, min_open=True),
+    default=0.7,
+    help="Photographs whose edges correlate this much count as copies.",
+)
+@click.option("--seed", type=click.IntRange(0), default=0, help="Decides the photographs drawn.")
+def serve(folder: Path | None, database: Path, host: str, port: int, **settings: Any) -> None:
+    """Serve a study of FOLDER (one subfolder a class), or else of 15 Scenes.
+
+    The first run draws the photographs and paints them at all six levels into the database.
+    Later runs carry on with that study, and need neither FOLDER nor the settings.
+    """
+    from ..folders import class_folders
+    from ..study import app, store
+
+    if not host:
+        raise ValueError("--host is empty; use 127.0.0.1, or 0.0.0.0 to let other machines in")
+    if not database.exists():
+        _prepare(folder, database, settings)
+    with closing(store.Study(database)) as running:
+        source = click.get_current_context().get_parameter_source
+        advice = "leave it out to carry on, or name a new --database"
+        for name, value in settings.items():
+            if source(name) is not ParameterSource.DEFAULT and value != running.settings[name]:
+                raise ValueError(f"{database} has --{name} {running.settings[name]}; {advice}")
+        if folder and _listing(class_folders(folder), folder) != running.settings["listing"]:
+            raise ValueError(f"{database} was made from other files than {folder} holds; {advice}")
+        summary = f"{len(running.classes)} classes, {running.trials} trials a participant"
+        click.echo(f"{database}: {summary}, {len(running.answers())} answers so far", err=True)
+        app.serve(running, host, port, lambda url: click.echo(f"Serving on {url} (Ctrl-C stops)"))
+
+
+def _prepare(folder: Path | None, database: Path, settings: dict[str, Any]) -> None:
+    from ..atomic import check_destination
+    from ..datasets import scenes15
+    from ..folders import class_folders
+    from ..study import pictures, store
+
+    check_destination(database)
+    if folder:
+        classes = class_folders(folder)
+    else:
+        scenes = scenes15()
+        folder, classes = scenes.root, {name: [] for name in scenes.classes}
+        for path, label in zip(scenes.paths, scenes.labels):
+            classes[scenes.classes[label]].append(path)
+    examples, tested = settings["examples"], settings["photographs"]
+    chosen = pictures.choose(classes, examples + tested, settings["likeness"], settings["seed"])
+    painted = pictures.paint(chosen, folder, examples, tested, settings["method"])
+    names = [pictures.legible(name) for name in classes]
+    store.create(database, names, painted, settings | {"listing": _listing(classes, folder)})
+
+
+def _listing(classes: Mapping[str, Sequence[Path]], root: Path) -> str:
+    """Return a digest of the files' names, which holds when their folder moves."""
+    names = sorted(
+        path.relative_to(root).as_posix() for files in classes.values() for path in files
+    )
+    return hashlib.sha256(os.fsencode("\0".join(names))).hexdigest()
+
+
+@study.command()
+@_database
+@click.option(
+    "--output",
+    "-o",
+    type=click.Path(dir_okay=False, path_type=Path),
+    help="Write to this file, not to standard output.",
+)
+def export(database: Path, output: Path | None) -> None:
+    """Write a study's answers as CSV, one row each. The server may be running."""
+    from ..atomic import replacing
+    from ..study import results, store
+
+    with closing(store.Study(database)) as finished:
+        text = results.to_csv(finished.answers(), finished.settings["method"])
+    if output is None:
+        click.echo(text.encode(), nl=False)
+    elif output.exists() and output.samefile(database):
+        raise ValueError(f"{output} is the study itself; name another file, such as answers.csv")
+    else:
+        with replacing(output) as file:
+            file.write(text.encode("utf-8-sig"))  # Excel needs the mark to read UTF-8

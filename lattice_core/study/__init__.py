@@ -1,0 +1,11 @@
+"""The observer study of Freytag et al. 2014, sections 4.2 and 4.4. Only `app` needs Flask."""
+
+#: Each level's name, and the size of its codebook if it has one.
+LEVELS: dict[str, int | None] = {
+    "32 words": 32,
+    "128 words": 128,
+    "512 words": 512,
+    "2048 words": 2048,
+    "unquantized": None,
+    "original": None,
+}

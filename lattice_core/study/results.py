@@ -1,0 +1,142 @@
+"""Answers to CSV and back, and recognition rates with intervals."""
+
+import csv
+import io
+import os
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+
+from ..csvtext import as_text
+from . import LEVELS
+from .store import Answer
+
+_Z = 1.959964  # 95% of a normal distribution lies within this many standard deviations
+
+
+class Rate(NamedTuple):
+    """A mean per-class rate in per cent, its 95% interval, and the number of answers behind it."""
+
+    rate: float
+    low: float
+    high: float
+    answers: int
+
+
+def to_csv(answers: Iterable[Answer], method: str) -> str:
+    """Return one row an answer, under a header. ``method`` says how the pictures were painted."""
+    text = io.StringIO()
+    writer = csv.writer(text)
+    writer.writerow([*Answer._fields, "correct", "method"])
+    for row in answers:
+        correct = int(row.truth == row.answer)
+        writer.writerow([*row[:2], *map(as_text, row[2:]), correct, method])
+    return text.getvalue()
+
+
+def read_answers(path: str | os.PathLike) -> list[Answer]:
+    """Read the CSV of ``lattice study export``, also after a spreadsheet has saved it again.
+
+    Commas, semicolons or tabs may part the cells. Columns may be moved or added. Empty rows, and
+    rows above the header, are passed over.
+
+    Raises
+    ------
+    ValueError
+        For a missing header, an incomplete row, an unknown level or a repeated trial.
+    """
+    # Names are only compared with each other, so any encoding that extends ASCII will do.
+    text = Path(path).read_text("utf-8-sig", errors="surrogateescape")
+    try:
+        columns, rows = _below_header(text)
+    except (csv.Error, ValueError) as error:
+        raise ValueError(f"{path}: {error}") from None
+    answers: dict[tuple[int, int], Answer] = {}
+    for line, row in rows:
+        try:
+            answer = _parse([row[column] if column < len(row) else "" for column in columns])
+            if answer[:2] in answers:
+                raise ValueError(
+                    f"trial {answer.trial} of participant {answer.participant} comes twice; "
+                    "remove the copy, or renumber the participants if you joined two studies"
+                )
+        except ValueError as error:
+            raise ValueError(f"{path}, line {line}: {error}") from None
+        answers[answer[:2]] = answer
+    return list(answers.values())
+
+
+def _below_header(text: str) -> tuple[list[int], list[tuple[int, list[str]]]]:
+    """Return the column of each field of `Answer`, and the later rows with their line numbers."""
+    for delimiter in ",;\t":
+        reader = csv.reader(io.StringIO(text), delimiter=delimiter, skipinitialspace=True)
+        rows = ([cell.strip() for cell in row] for row in reader)
+        for row in rows:
+            names = [cell.lower() for cell in row]
+            if set(names) >= set(Answer._fields):
+                if twice := [name for name in Answer._fields if names.count(name) > 1]:
+                    raise ValueError(f"two columns are called {twice[0]}; rename one")
+                columns = [names.index(name) for name in Answer._fields]
+                return columns, [(reader.line_num, row) for row in rows if any(row)]
+    raise ValueError(
+        f"no header with the columns {', '.join(Answer._fields)}; "
+        "use the file from `lattice study export`, or save it from a spreadsheet as CSV UTF-8"
+    )
+
+
+def _parse(cells: list[str]) -> Answer:
+    for name, cell in zip(Answer._fields, cells):
+        if not cell:
+            raise ValueError(f"the {name} is empty; complete the row or delete it")
+        if name in ("participant", "trial") and not cell.isdecimal():
+            raise ValueError(f"the {name} must be a whole number in plain digits, not {cell!r}")
+    participant, trial, photograph, level, truth, answer = cells
+    if level.lower() not in LEVELS:
+        raise ValueError(f"no level {level!r}; the levels are {', '.join(LEVELS)}")
+    return Answer(int(participant), int(trial), photograph, level.lower(), truth, answer)
+
+
+def rates(answers: Sequence[Answer]) -> dict[str, Rate]:
+    """Return the paper's score at each level that has answers, in the order of `LEVELS`.
+
+    The score is the share of right answers in each class, averaged over the classes seen at that
+    level. The interval is Wilson's, on a number of answers reduced for unequal classes and for the
+    likeness of answers that share a participant or a photograph.
+    """
+    by_level = {level: [row for row in answers if row.level == level] for level in LEVELS}
+    return {level: _rate(rows) for level, rows in by_level.items() if rows}
+
+
+def _rate(answers: list[Answer]) -> Rate:
+    participants, _, photographs, _, truths, _ = zip(*answers)
+    right = np.array([row.truth == row.answer for row in answers])
+    classes = _numbered(truths)
+    sizes = np.bincount(classes)
+    weights = 1 / (len(sizes) * sizes[classes])
+    rate = float(np.mean(np.bincount(classes, right) / sizes))
+
+    errors = weights * (right - rate)
+    independent = _grouped_variance(errors, np.arange(len(errors)))
+    shared = sum(
+        max(_grouped_variance(errors, _numbered(groups)) - independent, 0)
+        for groups in (participants, photographs)
+    )
+    n = 1 / (weights @ weights) / (1 + shared / independent if independent else 1)
+
+    centre = rate + _Z**2 / (2 * n)
+    reach = _Z * np.sqrt(rate * (1 - rate) / n + _Z**2 / (4 * n**2))
+    low, high = np.array([centre - reach, centre + reach]) / (1 + _Z**2 / n)
+    low, high = np.clip(low, 0, rate), np.clip(high, rate, 1)  # against rounding at 0 and 1
+    return Rate(100 * rate, 100 * float(low), 100 * float(high), len(answers))
+
+
+def _numbered(names: Sequence[object]) -> np.ndarray:
+    return np.unique(np.array(names), return_inverse=True)[1]
+
+
+def _grouped_variance(errors: np.ndarray, groups: np.ndarray) -> float:
+    """Estimate the variance of a sum of errors that are independent only between groups."""
+    sums = np.bincount(groups, errors)
+    return float(sums @ sums) * len(sums) / max(len(sums) - 1, 1)
