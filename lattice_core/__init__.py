@@ -16,7 +16,7 @@ _HOMES = {
     "ranked": "selection",
     "select_words": "selection",
     "Localizer": "localization",
-    "LatticeVocabulary": "estimators",
+    "LatticeVocabulary": "vocabulary",
     "LatticeClassifier": "estimators",
     "save": "storage",
     "load": "storage",

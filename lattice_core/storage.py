@@ -28,7 +28,7 @@ _KINDS = {
     "Lattice": "lattice",
     "BinTable": "hashing",
     "Localizer": "localization",
-    "LatticeVocabulary": "estimators",
+    "LatticeVocabulary": "vocabulary",
     "LatticeClassifier": "estimators",
     "Codebook": "inversion",
     "RidgeInverter": "inversion",
