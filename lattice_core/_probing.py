@@ -17,8 +17,14 @@ from ._jit import kernel
 from ._simd import prefetch
 
 BATCH = 256
+_kernel = kernel(_nrt=False)  # reference counting in the inner loops would double their time
 _ONE, _HALF, _LOW = np.uint64(1), np.uint64(32), np.uint64(2**32 - 1)
 _GOLDEN, _ROOT2 = np.uint64(0x9E3779B97F4A7C15), np.uint64(0xB504F333F9DE6485)
+
+
+def workspace() -> NDArray[np.uint64]:
+    """Return room for the ``batch`` argument of a kernel."""
+    return np.empty((3, BATCH + 1), np.uint64)
 
 
 @kernel(inline="always")
@@ -26,7 +32,7 @@ def _hash(keys: NDArray, n: Any, words: tuple) -> Any:
     mixed = _ROOT2
     for w in range(len(words)):
         mixed = (mixed ^ keys[np.uint64(n), w]) * _GOLDEN
-        mixed ^= mixed >> _HALF
+        mixed ^= mixed >> np.uint64(29)
     mixed *= _ROOT2
     return mixed ^ mixed >> _HALF
 
@@ -51,7 +57,7 @@ def _probe(slots: NDArray, stored: NDArray, keys: NDArray, n: Any, code: Any, wo
     return at, looks
 
 
-@kernel
+@_kernel
 def _prepare(
     slots: NDArray, stored: NDArray, keys: NDArray, start: int, words: tuple, batch: NDArray
 ) -> int:
@@ -76,10 +82,11 @@ def _prepare(
     return runs
 
 
-@kernel
-def find(slots: NDArray, stored: NDArray, keys: NDArray, words: tuple, rows: NDArray) -> None:
+@_kernel
+def find(
+    slots: NDArray, stored: NDArray, keys: NDArray, words: tuple, rows: NDArray, batch: NDArray
+) -> None:
     """Write each key's row, or -1."""
-    batch = np.empty((2, BATCH + 1), np.uint64)
     for start in range(0, len(keys), BATCH):
         for r in range(_prepare(slots, stored, keys, start, words, batch)):
             at, _ = _probe(slots, stored, keys, batch[0, r], batch[1, r], words)
@@ -88,7 +95,7 @@ def find(slots: NDArray, stored: NDArray, keys: NDArray, words: tuple, rows: NDA
                 rows[n] = row
 
 
-@kernel
+@_kernel
 def add(
     slots: NDArray,
     stored: NDArray,
@@ -98,13 +105,14 @@ def add(
     amounts: NDArray,
     words: tuple,
     limit: int,
+    batch: NDArray,
 ) -> int:
     """Add ``amounts`` (ones, if it is empty) to the keys' counts, making rows for new keys.
 
     ``size[0]`` is the number of rows in use. Stops before it could pass ``limit``, and returns
     how many keys were done.
     """
-    batch, rows = np.empty((2, BATCH + 1), np.uint64), np.empty(BATCH, np.uint64)
+    rows = batch[2]
     for start in range(0, len(keys), BATCH):
         used = size[0]
         if used + min(BATCH, len(keys) - start) > limit:
@@ -131,11 +139,11 @@ def add(
     return len(keys)
 
 
-@kernel
-def index(slots: NDArray, stored: NDArray, words: tuple) -> int:
+@_kernel
+def index(slots: NDArray, stored: NDArray, words: tuple, batch: NDArray) -> int:
     """Enter the stored keys into empty slots. Returns the first repeated row, or -1."""
     mask = np.uint64(len(slots) - 1)
-    codes = np.empty(BATCH, np.uint64)
+    codes = batch[0]
     for start in range(0, len(stored), BATCH):
         count = min(BATCH, len(stored) - start)
         for r in range(count):
@@ -149,7 +157,7 @@ def index(slots: NDArray, stored: NDArray, words: tuple) -> int:
     return -1
 
 
-@kernel
+@_kernel
 def probes(slots: NDArray, stored: NDArray, keys: NDArray, words: tuple, out: NDArray) -> None:
     """Write the number of slots that a search for each key looks at."""
     for n in range(len(keys)):

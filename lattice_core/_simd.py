@@ -59,19 +59,26 @@ def _call(builder: Any, name: str, *args: Any) -> Any:
     return builder.call(function, args)
 
 
+def _emit_load(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+    vector = context.get_value_type(signature.return_type)
+    return builder.load(_address(context, builder, signature, args, vector), align=4)
+
+
 def _loader(lanes: int) -> Any:
     @intrinsic
     def load(typing: Any, array: Any, index: Any) -> Any:
-        def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-            vector = context.get_value_type(signature.return_type)
-            return builder.load(_address(context, builder, signature, args, vector), align=4)
-
-        return Vector(array.dtype, lanes)(array, types.intp), emit
+        return Vector(array.dtype, lanes)(array, types.intp), _emit_load
 
     return load
 
 
-load8, load16, load64 = _loader(8), _loader(16), _loader(64)
+load1, load8, load16, load64 = map(_loader, (1, 8, 16, 64))
+
+
+@intrinsic
+def load_like(typing: Any, array: Any, index: Any, model: Any) -> Any:
+    """Load as many lanes as ``model`` has."""
+    return Vector(array.dtype, model.lanes)(array, types.intp, model), _emit_load
 
 
 @intrinsic
@@ -113,13 +120,13 @@ def _lanewise(build: Callable[..., Any], dtype: Any = None) -> Any:
     return operation
 
 
-def _unary(build: Callable[..., Any], dtype: Any = None, shrink: int = 1) -> Any:
+def _unary(build: Callable[..., Any], dtype: Any = None, resize: float = 1) -> Any:
     @intrinsic
     def operation(typing: Any, a: Any) -> Any:
         def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
             return build(builder, args[0], context.get_value_type(signature.return_type))
 
-        return Vector(dtype or a.dtype, a.lanes // shrink)(a), emit
+        return Vector(dtype or a.dtype, int(a.lanes * resize))(a), emit
 
     return operation
 
@@ -161,7 +168,7 @@ def _fold(combine: Callable[..., Any]) -> Any:
             vector = combine(builder, even, odd)
         return vector
 
-    return _unary(build, shrink=8)
+    return _unary(build, resize=1 / 8)
 
 
 maximum, minimum = _lanewise(_pick(">")), _lanewise(_pick("<"))
@@ -176,3 +183,16 @@ to_float = _unary(lambda builder, a, kind: builder.sitofp(a, kind), types.float3
 to_int = _unary(lambda builder, a, kind: builder.fptosi(a, kind), types.int32)
 #: The sum (in pairs) or the maximum of every eight neighbouring lanes.
 fold_sum, fold_max = _fold(lambda builder, a, b: builder.fadd(a, b)), _fold(_pick(">"))
+#: Every lane eight times in a row.
+repeat = _unary(lambda b, a, kind: _shuffle(b, a, (n // 8 for n in range(kind.count))), resize=8)
+
+
+@intrinsic
+def any_set(typing: Any, vector: Any) -> Any:
+    """Say whether any bit of any lane is set."""
+
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        bits = builder.bitcast(args[0], ir.IntType(32 * vector.lanes))
+        return builder.icmp_unsigned("!=", bits, bits.type(0))
+
+    return types.boolean(vector), emit

@@ -103,7 +103,7 @@ def describe(sums: NDArray, patches: NDArray, cells: int, floor: float, out: NDA
             v.store(out, at, v.minimum(v.load8(out, at) * gain, 1.0))
 
 
-@kernel
+@kernel(_nrt=False)
 def _cell_row(
     sums: NDArray, at: int, side: int, grain: int, count: int, ring: Any, start: int
 ) -> None:
@@ -117,6 +117,33 @@ def _cell_row(
         eight = v.load64(values, x * ORIENTATIONS)
         v.store(energies, x, v.fold_sum(eight * eight))
         v.store(peaks, x, v.fold_max(eight))
+
+
+@kernel(inline="always")
+def _pack(
+    values: NDArray,
+    starts: NDArray,
+    x: int,
+    hop: int,
+    gains: Any,
+    cells: int,
+    even: bool,
+    edges: Any,
+) -> Any:
+    """Return the keys of as many patches, from ring position ``x`` on, as there are gains."""
+    scale = v.repeat(gains)
+    key = v.to_int(scale) & 0
+    if v.any_set(gains):
+        for i in range(cells):
+            for j in range(cells):
+                value = v.load_like(values, (starts[i] + x + j * hop) * ORIENTATIONS, scale) * scale
+                if even:
+                    level = v.to_int(value)
+                else:
+                    level = v.reaches(value, edges[0]) + v.reaches(value, edges[1])
+                    level = level + v.reaches(value, edges[2])
+                key = v.push(key, level)
+    return key >> (32 - 2 * cells * cells)
 
 
 @cache
@@ -185,20 +212,13 @@ def key_kernel(cells: int, uniform: bool) -> Any:
                 v.store(gains, x, gain)
 
             at = y * out.strides[0] // out.itemsize
-            for x in range(columns):
-                scale = gains[x * step]
-                key = v.load8(sums, 0)  # zeros
-                if scale > 0:
-                    for i in range(cells):
-                        for j in range(cells):
-                            cell = (starts[i] + x * step + j * hop) * ORIENTATIONS
-                            value = v.load8(values, cell) * scale
-                            if uniform:
-                                level = v.to_int(value)
-                            else:
-                                level = v.reaches(value, edges[0]) + v.reaches(value, edges[1])
-                                level = level + v.reaches(value, edges[2])
-                            key = v.push(key, level)
-                v.store(out, at + x * ORIENTATIONS, key >> (32 - 2 * cells * cells))
+            wide = columns // 8 * 8 if step == 1 else 0  # neighbours in the ring go eight at a time
+            for x in range(0, wide, 8):
+                key = _pack(values, starts, x, hop, v.load8(gains, x), cells, uniform, edges)
+                v.store(out, at + x * ORIENTATIONS, key)
+            for x in range(wide, columns):
+                gain1 = v.load1(gains, x * step)
+                key1 = _pack(values, starts, x * step, hop, gain1, cells, uniform, edges)
+                v.store(out, at + x * ORIENTATIONS, key1)
 
     return keys

@@ -114,7 +114,7 @@ class BinTable:
 
     def rows(self, keys: ArrayLike) -> NDArray[np.int64]:
         """Return each key's row in `keys` and `values`, or -1 if it is absent."""
-        return self._search(_probing.find, keys)
+        return self._search(_probing.find, keys, _probing.workspace())
 
     def probes(self, keys: ArrayLike) -> NDArray[np.int64]:
         """Return the number of slots that a search for each key looks at."""
@@ -148,7 +148,9 @@ class BinTable:
         while len(flat):
             limit = min(len(self._keys), int(self.max_load * len(self._slots)))
             table = self._slots, self._keys, self._values, self._size
-            done = _probing.add(*table, _frozen(flat), _frozen(amounts), self._words, limit)
+            done = _probing.add(
+                *table, _frozen(flat), _frozen(amounts), self._words, limit, _probing.workspace()
+            )
             flat, amounts = flat[done:], amounts[done:]
             if len(flat):
                 self._grow(len(self) + min(len(flat), _probing.BATCH))
@@ -213,10 +215,10 @@ class BinTable:
     def _flat(self, keys: ArrayLike) -> NDArray[np.uint64]:
         return self.lattice.check_keys(keys).reshape(-1, len(self._words))
 
-    def _search(self, search: Any, keys: ArrayLike) -> NDArray[np.int64]:
+    def _search(self, search: Any, keys: ArrayLike, *extra: Any) -> NDArray[np.int64]:
         flat = self._flat(keys)
         out = np.empty(len(flat), np.int64)
-        search(self._slots, self._keys, _frozen(flat), self._words, out)
+        search(self._slots, self._keys, _frozen(flat), self._words, out, *extra)
         return out.reshape(np.shape(keys)[:-1])
 
     def _index(self, bins: int) -> None:
@@ -226,7 +228,7 @@ class BinTable:
         slots = np.zeros(
             1 << max(int(np.ceil(bins / self.max_load)) - 1, 7).bit_length(), np.uint64
         )
-        if _probing.index(slots, self._keys[: len(self)], self._words) >= 0:
+        if _probing.index(slots, self._keys[: len(self)], self._words, _probing.workspace()) >= 0:
             raise ValueError("the keys of a table must be distinct; `add` counts repeated ones")
         self._slots = slots
 

@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Iterator, Sized
 from dataclasses import asdict, dataclass
 from numbers import Integral, Real
+from operator import length_hint
 from os import PathLike
 from typing import Any, NamedTuple
 
@@ -98,7 +99,7 @@ class Lattice:
         return self.dimensions // 32
 
     def grid(self, shape: tuple[int, ...]) -> list[tuple[int, range, range]]:
-        """Return (size, rows, columns) of the patches' top left corners, for each size that fits."""
+        """Return (size, rows, columns) of the top left corners, for each size that fits."""
         height, width = shape[:2]
         if min(height, width) <= self.sizes[0]:
             least = self.sizes[0] + 1
@@ -119,7 +120,7 @@ class Lattice:
         return np.concatenate([np.stack(grid, axis=-1).reshape(-1, 3) for grid in grids])
 
     def sample(self, shape: tuple[int, ...], count: int, seed: Any = 0) -> NDArray[np.int64]:
-        """Return ``count`` rows of `patches` drawn without replacement (all, if there are fewer)."""
+        """Return ``count`` rows of `patches` drawn without replacement, or all if fewer."""
         grid = np.array([(size, len(r), len(c), r.step) for size, r, c in self.grid(shape)])
         starts = np.cumsum([0, *(grid[:, 1] * grid[:, 2])])
         rng = np.random.default_rng(seed)
@@ -247,12 +248,14 @@ class Lattice:
             from . import cluster
 
             return cluster.count(self, images, masks, scheduler)
-        pairs: Iterable[Any]
+        if isinstance(images, Sized) and isinstance(masks, Sized) and len(images) != len(masks):
+            raise ValueError(f"there are {len(images)} images but {len(masks)} masks")
         pairs = ((x, None) for x in images) if masks is None else zip(images, masks, strict=True)
-        if isinstance(images, Sized) and masks is None:
-            pairs = list(pairs)  # a known length gives the progress bar its end
         table = BinTable(self)
-        for part in imap(lambda pair: self.histogram(*pair), pairs, threads, "counting"):
+        work = imap(
+            lambda pair: self.histogram(*pair), pairs, threads, "counting", length_hint(images)
+        )
+        for part in work:
             table += part
         return table
 

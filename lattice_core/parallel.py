@@ -27,6 +27,7 @@ def imap(
     items: Iterable[T],
     threads: int | None = None,
     label: str = "images",
+    total: int = 0,
 ) -> Iterator[R]:
     """Yield ``function(item)`` for each item, in order, whatever the number of threads.
 
@@ -34,7 +35,8 @@ def imap(
     progress bar on standard error. An error or Ctrl-C cancels the items not yet started.
     """
     threads = thread_count(threads)
-    with tqdm(total=length_hint(items) or None, desc=label, delay=2, leave=False) as progress:
+    total = total or length_hint(items)
+    with tqdm(total=total or None, desc=label, delay=2, leave=False) as progress:
         for result in map(function, items) if threads == 1 else _pooled(function, items, threads):
             progress.update()
             yield result

@@ -36,7 +36,7 @@ def glyph(ax: Any, levels: ArrayLike, colour: Any = "black", frame: bool = True)
     ax.add_collection(
         LineCollection(
             list(np.stack([path.real, path.imag], axis=-1)),
-            linewidths=np.maximum(strength, 0.6) * np.clip(4 * inches, 0.8, 1.5),
+            linewidths=np.maximum(strength, 0.3) * np.clip(4 * inches, 0.8, 1.5),
             colors=colour if isinstance(colour, str) else np.asarray(colour)[drawn],
             capstyle="round",
             joinstyle="round",

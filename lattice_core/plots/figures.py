@@ -61,7 +61,7 @@ def gallery(
     width: float = WIDTH,
     **imshow: Any,
 ) -> list[Any]:
-    """Show pictures side by side, each stretched to its own range unless vmin and vmax are given."""
+    """Show pictures side by side, each on its own range unless vmin and vmax are given."""
     aspect = float(np.median([picture.shape[0] / picture.shape[1] for picture in pictures]))
     axes = panels(len(pictures), columns, aspect, width)
     for ax, picture, title in zip(axes, pictures, titles or [""] * len(pictures), strict=True):
