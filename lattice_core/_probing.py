@@ -32,8 +32,9 @@ def _hash(keys: NDArray, n: Any, words: tuple) -> Any:
     mixed = _ROOT2
     for w in range(len(words)):
         mixed = (mixed ^ keys[np.uint64(n), w]) * _GOLDEN
-        mixed ^= mixed >> np.uint64(29)
-    mixed *= _ROOT2
+        mixed ^= mixed >> _HALF
+    mixed *= _ROOT2  # two more rounds, or slot and step correlate for keys that differ high up
+    mixed = (mixed ^ mixed >> _HALF) * _GOLDEN
     return mixed ^ mixed >> _HALF
 
 

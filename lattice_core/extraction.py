@@ -155,7 +155,6 @@ def key_kernel(cells: int, uniform: bool) -> Any:
     that the next patches need, and never builds a descriptor.
     """
 
-    @kernel
     def keys(
         sums: NDArray,
         top: int,
@@ -221,4 +220,5 @@ def key_kernel(cells: int, uniform: bool) -> Any:
                 key1 = _pack(values, starts, x * step, hop, gain1, cells, uniform, edges)
                 v.store(out, at + x * ORIENTATIONS, key1)
 
-    return keys
+    keys.__qualname__ += f"_{cells}_{uniform}"  # numba names cached machine code after this
+    return kernel(keys)

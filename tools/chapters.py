@@ -112,6 +112,15 @@ def snapshot(pages: tuple[Path, ...]) -> None:
 
 
 @main.command()
+def cover() -> None:
+    """Save the front page's figure for the README."""
+    os.environ["MPLBACKEND"] = "Agg"
+    front: dict = {}
+    exec(code(ROOT / "book" / "index.md").replace("plt.show()", ""), front)
+    front["figure"].savefig(ROOT / "book" / "idea.png", dpi=100)
+
+
+@main.command()
 @click.argument("page", type=click.Path(exists=True, path_type=Path))
 def preview(page: Path) -> None:
     """Build one page alone, and take screenshots of it with the chromium on PATH.

@@ -1,0 +1,41 @@
+"""One 640x480 image to keys and into a table, against VLFeat and FAISS. Times are per image."""
+
+import numpy as np
+import peers
+from common import photographs, seconds
+
+import lattice_core as lc
+from lattice_core.extraction import integral_image
+
+
+def run() -> dict:
+    images, lattice, small = photographs(), lc.Lattice(), lc.Lattice(cells=2)
+
+    def each_ms(work) -> float:
+        return 1e3 * seconds(lambda: [work(image) is None for image in images]) / len(images)
+
+    def count_ms(threads: int) -> float:
+        return 1e3 * seconds(lambda: lattice.count(images, threads=threads), 5) / len(images)
+
+    vlfeat = [
+        min(peers.vl_dsift(image, lattice.grid(image.shape)) for _ in range(2))
+        for image in images[:: len(images) // 4]
+    ]
+    patches = len(lattice.patches(images[0].shape))
+    sample = np.concatenate(
+        [lattice.describe(x, lattice.sample(x.shape, 5000)) for x in images[:8]]
+    )
+    return {
+        "images": len(images),
+        "patches": patches,
+        "vlfeat_patches": vlfeat[0][1],
+        "vlfeat_ms": 1e3 * float(np.mean([time for time, _ in vlfeat])),
+        "faiss_1000_ms": 1e3 * patches * peers.faiss_assign(sample, 1000),
+        "faiss_10000_ms": 1e3 * patches * peers.faiss_assign(sample, 10_000),
+        "integral_ms": each_ms(lambda image: integral_image(image, 0, 0, *image.shape, 1024.0)),
+        "keys_ms": each_ms(lattice.quantize),
+        "keys_2x2_ms": each_ms(small.quantize),
+        "histogram_ms": each_ms(lattice.histogram),
+        "table_ms": count_ms(1),
+        "table_two_threads_ms": count_ms(2),
+    }

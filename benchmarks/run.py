@@ -1,0 +1,53 @@
+"""Run the benchmarks, each in a fresh process, and store the figures in data/benchmarks.json.
+
+Name some of them to run only those. Without Graz-02 under LATTICE_DATA, bundled photographs stand
+in where they can, and the figures are only printed.
+"""
+
+import json
+import os
+import platform
+import subprocess
+import sys
+from importlib.metadata import version
+from pathlib import Path
+
+from llvmlite.binding import get_host_cpu_name
+
+from lattice_core.datasets import available, graz02
+
+FOLDER = Path(__file__).resolve().parent
+RESULTS = FOLDER.parent / "data" / "benchmarks.json"
+ANYWHERE = ["extraction", "limit", "startup", "large_image", "hog", "invert"]
+ON_GRAZ = ["large_table", "fitting"]
+
+
+def machine() -> str:
+    packages = ", ".join(f"{name} {version(name)}" for name in ("numba", "numpy"))
+    return (
+        f"{os.cpu_count()} cores ({platform.machine()}, {get_host_cpu_name()}), "
+        f"{platform.system()}, Python {platform.python_version()}, {packages}"
+    )
+
+
+def measure(name: str) -> dict:
+    script = f"import json, {name}; print(json.dumps({name}.run()))"
+    env = os.environ | {
+        "PYTHONPATH": str(FOLDER),
+        "OMP_NUM_THREADS": "1",
+        "OPENBLAS_NUM_THREADS": "1",
+    }
+    printed = subprocess.check_output([sys.executable, "-c", script], env=env, text=True)
+    return json.loads(printed.splitlines()[-1], parse_float=lambda x: float(f"{float(x):.4g}"))
+
+
+if __name__ == "__main__":
+    real = available(graz02)
+    results = json.loads(RESULTS.read_text()) if RESULTS.exists() else {}
+    if results.get("machine") != machine():  # never mix the figures of two machines
+        results = {"machine": machine()}
+    for name in sys.argv[1:] or ANYWHERE + ON_GRAZ * real:
+        results[name] = measure(name)
+        print(name, json.dumps(results[name], indent=2), flush=True)
+    if real and results.keys() >= {*ANYWHERE, *ON_GRAZ}:
+        RESULTS.write_text(json.dumps(results, indent=1) + "\n")
