@@ -33,6 +33,7 @@ _KINDS = {
     "Codebook": "inversion",
     "RidgeInverter": "inversion",
     "PairedDictionary": "inversion",
+    "NetworkInverter": "inversion",
 }
 
 

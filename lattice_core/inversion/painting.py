@@ -1,0 +1,77 @@
+"""Repainting an image from its HOG descriptors or their words (Freytag et al. 2014, section 3)."""
+
+from functools import cache
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ..images import ImageLike, as_grey
+from ..storage import shipped
+from .canvas import Canvas, stretch
+from .codebook import Codebook
+from .hog import Hog
+from .inverters import Inverter
+
+#: The sizes of the shipped codebooks.
+WORDS = (32, 128, 512, 2048)
+#: For each method of `invert`, the shipped inverter that it uses.
+METHODS = {"gradient": "inverter-network", "average": "inverter"}
+
+_shipped = cache(shipped)
+
+
+def invert(
+    image: ImageLike, words: int | None = None, method: str = "gradient"
+) -> NDArray[np.float32]:
+    """Show what is left of an image in its HOG descriptors, using the shipped models.
+
+    Parameters
+    ----------
+    image : path, array or PIL.Image.Image
+        Of any size. Patches are 64 pixels wide whatever the size, so a larger image keeps more.
+    words : {32, 128, 512, 2048}, optional
+        Replace each descriptor by the nearest of this many words first.
+    method : {"gradient", "average"}
+        ``"gradient"`` inverts with a small network and blends the patches' gradients.
+        ``"average"`` averages the patches, as the paper does.
+
+    Returns
+    -------
+    ndarray of float32, of the image's shape
+        Stretched over 0-255, since descriptors keep neither brightness nor contrast.
+    """
+    if method not in METHODS:
+        raise ValueError(f"no method {method!r}; choose from {', '.join(METHODS)}")
+    if words is not None and words not in WORDS:
+        raise ValueError(f"no shipped codebook has {words!r} words; choose from {WORDS} or None")
+    codebook = None if words is None else _shipped(f"codebook-{int(words)}")
+    return paint(image, _shipped(METHODS[method]), codebook, blend=method)
+
+
+def paint(
+    image: ImageLike,
+    inverter: Inverter,
+    codebook: Codebook | None = None,
+    hog: Hog = Hog(),  # noqa: B008 (frozen)
+    blend: str = "average",
+) -> NDArray[np.float32]:
+    """Describe an image, quantize if there is a codebook, invert each patch and blend them.
+
+    A perfectly flat patch is painted flat, whichever word is nearest. Memory is at most about
+    50 bytes a pixel, whatever the stride. ``blend`` is as for `Canvas`; the result as for `invert`.
+    """
+    grey = as_grey(image)
+    canvas = Canvas(grey.shape, blend)
+    prototypes = None if codebook is None else inverter.invert(codebook.centres)
+    row = 0
+    for band in hog.bands(grey, 2048):
+        corners = (np.indices(band.shape[:2]).reshape(2, -1).T + [row, 0]) * hog.stride - hog.margin
+        descriptors = band.reshape(len(corners), -1)
+        if codebook is None or prototypes is None:
+            patches = inverter.invert(descriptors)
+        else:
+            patches = prototypes[codebook.assign(descriptors)]
+            patches[~descriptors.any(axis=1)] = 0
+        canvas.add(patches, corners, hog.size)
+        row += len(band)
+    return stretch(canvas.picture())

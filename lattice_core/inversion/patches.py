@@ -1,0 +1,79 @@
+"""Stacks of square patches: drawing training pairs, resizing and comparing."""
+
+from collections.abc import Iterable
+from functools import cache
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+from scipy.fft import dct
+
+from .hog import Hog
+
+#: The side to which `sample` shrinks patches. A descriptor says next to nothing about finer detail.
+SIDE = 24
+
+
+def as_stack(patches: ArrayLike) -> NDArray[np.float32]:
+    """Return patches as a finite (n, side, side) array, or raise."""
+    stack = np.asarray(patches, np.float32)
+    if stack.ndim != 3 or not 0 < stack.shape[1] == stack.shape[2]:
+        raise ValueError(f"patches must have the shape (n, side, side), not {stack.shape}")
+    if not np.isfinite(stack).all():
+        raise ValueError("patches must be finite, without NaN")
+    return stack
+
+
+@cache
+def resampler(old: int, new: int) -> NDArray[np.float32]:
+    """Return the (new, old) matrix that resizes a row, keeping the cosines that both can hold."""
+    before, after = (dct(np.eye(n), norm="ortho", axis=0)[: min(old, new)] for n in (old, new))
+    return (np.sqrt(new / old) * after.T @ before).astype(np.float32)
+
+
+def resize(patches: ArrayLike, side: int) -> NDArray[np.float32]:
+    """Resize (n, any, any) patches to (n, side, side)."""
+    stack = as_stack(patches)
+    matrix = resampler(stack.shape[1], side)
+    return matrix @ stack @ matrix.T
+
+
+def standardise(patches: ArrayLike) -> NDArray[np.float32]:
+    """Give patches zero mean and about unit contrast. Those under one grey level stay faint."""
+    stack = as_stack(patches)
+    return (stack - stack.mean((1, 2), keepdims=True)) / (stack.std((1, 2), keepdims=True) + 1)
+
+
+def sample(
+    images: Iterable[NDArray], hog: Hog, count: int, seed: Any = 0
+) -> tuple[NDArray[np.float32], NDArray[np.float32]]:
+    """Draw up to ``count`` patches of the grid from each grey image, to train on.
+
+    Returns
+    -------
+    descriptors : ndarray of shape (n, 512)
+    patches : ndarray of shape (n, side, side)
+        Their pixels, shrunk to `SIDE` if larger.
+    """
+    random, descriptors, patches = np.random.default_rng(seed), [], []
+    for image in images:
+        windows = hog.windows(image)
+        rows, columns = windows.shape[:2]
+        drawn = random.permutation(rows * columns)[:count]
+        descriptors.append(hog.describe(image)[drawn])
+        patches.append(resize(windows[np.divmod(drawn, columns)], min(SIDE, hog.size)))
+    return np.concatenate(descriptors), np.concatenate(patches)
+
+
+def correlation(first: ArrayLike, second: ArrayLike) -> Any:
+    """Return Pearson's correlation of two pictures, or of each pair in two stacks.
+
+    It ignores brightness and contrast. If either picture is flat it is 0.
+    """
+    a, b = np.array(first, float), np.array(second, float)
+    if a.shape != b.shape or a.ndim < 2:
+        raise ValueError(f"expected two pictures of one shape, not {a.shape} and {b.shape}")
+    for picture in a, b:
+        picture -= picture.mean((-2, -1), keepdims=True)
+    ab, aa, bb = (np.einsum("...yx,...yx", *pair) for pair in [(a, b), (a, a), (b, b)])
+    return ab / np.maximum(np.sqrt(aa * bb), 1e-12)
