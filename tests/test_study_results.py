@@ -1,11 +1,13 @@
 """Reading exported answers, and their rates. Every answer here is made up."""
 
+import matplotlib.pyplot as plt
 import numpy as np
 import pytest
 from scipy.special import expit
 from scipy.stats import binomtest
 from sklearn.metrics import balanced_accuracy_score
 
+from lattice_core.plots.observers import against_machine
 from lattice_core.study.results import rates, read_answers, to_csv
 from lattice_core.study.store import Answer
 
@@ -24,6 +26,7 @@ SEMICOLONS = TEXT.replace(",", ";").replace("a; b", "a, b")
         TEXT,
         "\ufeff" + TEXT,
         TEXT.replace("\r\n", "\r"),
+        TEXT.replace("1,", "1.0,").replace("32 w", "32\xa0w"),
         "sep=;\n" + SEMICOLONS + ";;;;;;;\n",
         "Our study\n\n" + SEMICOLONS.replace(";", "\t"),
         "".join(f"note, {line}\n\n" for line in TEXT.replace("level", "Level ").splitlines()),
@@ -44,11 +47,12 @@ def test_a_windows_code_page_gives_the_same_rates(tmp_path):
     [
         (b"", "no header"),
         (TEXT.encode("utf-16"), "CSV UTF-8"),
-        (TEXT.replace("correct", "answer").encode(), "two columns are called answer"),
+        (TEXT.replace("method", "answer").encode(), "two columns are called answer"),
         (TEXT.replace("32 words", "33 words").encode(), "line 3: no level '33 words'"),
         ((TEXT + TEXT.splitlines()[1]).encode(), "line 5: trial 1 of participant 1 comes twice"),
         ((TEXT + "3,1,x/c.jpg,original,x").encode(), "line 5: the answer is empty"),
-        ((TEXT + "Total,3,,,,,2").encode(), "line 5: the participant must be a whole number"),
+        ((TEXT + "Ann,1,c,original,x,x").encode(), "line 5: the participant must be a whole"),
+        (TEXT.replace("café,1", "cafe,1").encode(), "line 2: correct is 1, but"),
     ],
 )
 def test_a_bad_file_is_refused_by_cause(tmp_path, data, message):
@@ -90,3 +94,13 @@ def test_intervals_cover_the_truth_when_participants_and_photographs_differ():
         _, low, high, _ = rates(answers)["original"]
         covered += low <= 50 <= high
     assert 0.92 <= covered / 400 <= 0.99
+
+
+def test_the_figure_has_a_curve_only_for_answers_that_exist():
+    machine = {"32 words": [1, 2], "128 words": [3, 4]}
+    assert not against_machine(machine, {"people": rates([])}).containers
+    [(line, _, [bars])] = against_machine(machine, {"people": rates(ANSWERS)}).containers
+    plt.close("all")
+    assert line.get_xydata().tolist() == [[0, 50], [5, 100]]
+    ends = [segment[:, 1] for segment in bars.get_segments()]
+    np.testing.assert_allclose(ends, [rate[1:3] for rate in rates(ANSWERS).values()])

@@ -3,6 +3,7 @@
 import csv
 import io
 import os
+import re
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import NamedTuple
@@ -45,18 +46,19 @@ def read_answers(path: str | os.PathLike) -> list[Answer]:
     Raises
     ------
     ValueError
-        For a missing header, an incomplete row, an unknown level or a repeated trial.
+        For a missing header, an unknown level, or a row that is incomplete, repeated or
+        contradicts itself.
     """
     # Names are only compared with each other, so any encoding that extends ASCII will do.
     text = Path(path).read_text("utf-8-sig", errors="surrogateescape")
     try:
-        columns, rows = _below_header(text)
+        rows = _below_header(text)
     except (csv.Error, ValueError) as error:
         raise ValueError(f"{path}: {error}") from None
     answers: dict[tuple[int, int], Answer] = {}
-    for line, row in rows:
+    for line, row in rows.items():
         try:
-            answer = _parse([row[column] if column < len(row) else "" for column in columns])
+            answer = _parse(row)
             if answer[:2] in answers:
                 raise ValueError(
                     f"trial {answer.trial} of participant {answer.participant} comes twice; "
@@ -68,34 +70,43 @@ def read_answers(path: str | os.PathLike) -> list[Answer]:
     return list(answers.values())
 
 
-def _below_header(text: str) -> tuple[list[int], list[tuple[int, list[str]]]]:
-    """Return the column of each field of `Answer`, and the later rows with their line numbers."""
+def _below_header(text: str) -> dict[int, dict[str, str]]:
+    """Return the cells of each row below the header, by line number and column name."""
     for delimiter in ",;\t":
         reader = csv.reader(io.StringIO(text), delimiter=delimiter, skipinitialspace=True)
-        rows = ([cell.strip() for cell in row] for row in reader)
+        rows = ([" ".join(cell.split()) for cell in row] for row in reader)
         for row in rows:
             names = [cell.lower() for cell in row]
             if set(names) >= set(Answer._fields):
                 if twice := [name for name in Answer._fields if names.count(name) > 1]:
                     raise ValueError(f"two columns are called {twice[0]}; rename one")
-                columns = [names.index(name) for name in Answer._fields]
-                return columns, [(reader.line_num, row) for row in rows if any(row)]
+                return {reader.line_num: dict(zip(names, row)) for row in rows if any(row)}
     raise ValueError(
         f"no header with the columns {', '.join(Answer._fields)}; "
         "use the file from `lattice study export`, or save it from a spreadsheet as CSV UTF-8"
     )
 
 
-def _parse(cells: list[str]) -> Answer:
-    for name, cell in zip(Answer._fields, cells):
-        if not cell:
+def _parse(row: dict[str, str]) -> Answer:
+    for name in Answer._fields:
+        if not row.get(name):
             raise ValueError(f"the {name} is empty; complete the row or delete it")
-        if name in ("participant", "trial") and not cell.isdecimal():
-            raise ValueError(f"the {name} must be a whole number in plain digits, not {cell!r}")
-    participant, trial, photograph, level, truth, answer = cells
-    if level.lower() not in LEVELS:
+    level, truth, answer = row["level"].lower(), row["truth"], row["answer"]
+    numbers = _whole(row, "participant"), _whole(row, "trial")
+    if level not in LEVELS:
         raise ValueError(f"no level {level!r}; the levels are {', '.join(LEVELS)}")
-    return Answer(int(participant), int(trial), photograph, level.lower(), truth, answer)
+    if row.get("correct") and _whole(row, "correct") != (truth == answer):
+        raise ValueError(
+            f"correct is {row['correct']}, but the truth is {truth!r} and the answer {answer!r}; "
+            "undo the edit, or delete the column correct if you meant it"
+        )
+    return Answer(*numbers, row["photograph"], level, truth, answer)
+
+
+def _whole(row: dict[str, str], name: str) -> int:
+    if not (match := re.fullmatch(r"(\d+)([.,]0{1,2})?", row[name])):
+        raise ValueError(f"the {name} must be a whole number in plain digits, not {row[name]!r}")
+    return int(match[1])
 
 
 def rates(answers: Sequence[Answer]) -> dict[str, Rate]:
