@@ -7,6 +7,7 @@ from threadpoolctl import threadpool_limits
 
 from lattice_core.datasets import photograph
 from lattice_core.inversion import invert
+from lattice_core.inversion.painting import prototypes
 
 
 def run() -> dict:
@@ -25,6 +26,7 @@ def run() -> dict:
         for name, arguments in cases.items():
             times = []
             for _ in range(3):
+                prototypes.cache_clear()
                 start = time.thread_time()
                 invert(image, *arguments)
                 times.append(time.thread_time() - start)

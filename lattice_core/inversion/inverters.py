@@ -282,7 +282,9 @@ def _matrix(values: ArrayLike, name: str) -> NDArray[np.float32]:
 
 
 def _rounded(values: ArrayLike, name: str) -> NDArray[np.float32]:
-    return _matrix(values, name).astype(np.float16).astype(np.float32)
+    array = _matrix(values, name).astype(np.float16).astype(np.float32)
+    array.flags.writeable = False
+    return array
 
 
 def _positive(value: float, name: str) -> float:

@@ -1,6 +1,6 @@
 """Repainting an image from its HOG descriptors or their words (Freytag et al. 2014, section 3)."""
 
-from functools import cache
+from functools import cache, lru_cache
 
 import numpy as np
 from numpy.typing import NDArray
@@ -62,16 +62,23 @@ def paint(
     """
     grey = as_grey(image)
     canvas = Canvas(grey.shape, blend)
-    prototypes = None if codebook is None else inverter.invert(codebook.centres)
     row = 0
     for band in hog.bands(grey, 2048):
         corners = (np.indices(band.shape[:2]).reshape(2, -1).T + [row, 0]) * hog.stride - hog.margin
         descriptors = band.reshape(len(corners), -1)
-        if codebook is None or prototypes is None:
+        if codebook is None:
             patches = inverter.invert(descriptors)
         else:
-            patches = prototypes[codebook.assign(descriptors)]
+            patches = prototypes(inverter, codebook)[codebook.assign(descriptors)]
             patches[~descriptors.any(axis=1)] = 0
         canvas.add(patches, corners, hog.size)
         row += len(band)
     return stretch(canvas.picture())
+
+
+@lru_cache(8)
+def prototypes(inverter: Inverter, codebook: Codebook) -> NDArray[np.float32]:
+    """Return the read-only picture of each word. The last few answers are remembered."""
+    pictures = inverter.invert(codebook.centres)
+    pictures.flags.writeable = False
+    return pictures
