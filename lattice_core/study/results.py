@@ -56,7 +56,7 @@ def read_answers(path: str | os.PathLike) -> list[Answer]:
     except (csv.Error, ValueError) as error:
         raise ValueError(f"{path}: {error}") from None
     answers: dict[tuple[int, int], Answer] = {}
-    for line, row in rows.items():
+    for line, row in rows:
         try:
             answer = _parse(row)
             if answer[:2] in answers:
@@ -70,8 +70,8 @@ def read_answers(path: str | os.PathLike) -> list[Answer]:
     return list(answers.values())
 
 
-def _below_header(text: str) -> dict[int, dict[str, str]]:
-    """Return the cells of each row below the header, by line number and column name."""
+def _below_header(text: str) -> list[tuple[int, dict[str, str]]]:
+    """Return the line number of each row below the header, and its cells by column name."""
     for delimiter in ",;\t":
         reader = csv.reader(io.StringIO(text), delimiter=delimiter, skipinitialspace=True)
         rows = ([" ".join(cell.split()) for cell in row] for row in reader)
@@ -80,7 +80,7 @@ def _below_header(text: str) -> dict[int, dict[str, str]]:
             if set(names) >= set(Answer._fields):
                 if twice := [name for name in Answer._fields if names.count(name) > 1]:
                     raise ValueError(f"two columns are called {twice[0]}; rename one")
-                return {reader.line_num: dict(zip(names, row)) for row in rows if any(row)}
+                return [(reader.line_num, dict(zip(names, row))) for row in rows if any(row)]
     raise ValueError(
         f"no header with the columns {', '.join(Answer._fields)}; "
         "use the file from `lattice study export`, or save it from a spreadsheet as CSV UTF-8"
