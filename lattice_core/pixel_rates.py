@@ -1,0 +1,57 @@
+"""Precision and recall of likelihood maps, pooled over the pixels of many images."""
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+_STEPS, _REACH = 200, 15  # steps of 0.005 near zero and of 0.5% far from it, out to 1.6 million
+_GRADES = 2 * _STEPS * _REACH + 1
+
+
+def tally(scores: ArrayLike, mask: ArrayLike) -> NDArray[np.int64]:
+    """Count a map's pixels by score, highest first: all in row 0, and the object's in row 1.
+
+    Tallies of several images add up. Scores are graded in steps of 0.005 of their inverse
+    hyperbolic sine, which is 0.5% for large ones.
+    """
+    values, inside = np.asarray(scores, np.float32), np.asarray(mask)
+    if inside.shape != values.shape or inside.dtype != bool or not np.isfinite(values).all():
+        raise ValueError("a tally needs finite scores and a boolean mask of the same shape")
+    grades = (_STEPS * (_REACH - np.arcsinh(values))).clip(0, _GRADES - 1).astype(np.intp)
+    return np.stack([np.bincount(g, minlength=_GRADES) for g in (grades.ravel(), grades[inside])])
+
+
+def _running(tallies: ArrayLike) -> NDArray[np.int64]:
+    pooled = np.reshape(tallies, (-1, 2, _GRADES)).sum(axis=0)
+    if not pooled[1].any():
+        raise ValueError("precision and recall need at least one pixel of the object")
+    return np.pad(pooled[:, pooled[0] > 0], ((0, 0), (1, 0))).cumsum(axis=1)
+
+
+def precision(tallies: ArrayLike, recall: ArrayLike) -> NDArray[np.float64]:
+    """Return the precision at which the pooled tallies first reach each recall above 0."""
+    chosen, right = _running(tallies)
+    wanted = np.asarray(recall) * right[-1]
+    if not np.all((wanted > 0) & (wanted <= right[-1])):
+        raise ValueError("a recall must be above 0 and at most 1")
+    at = np.searchsorted(right, wanted)
+    surplus = (right[at] - wanted) / (right[at] - right[at - 1])
+    return wanted / (chosen[at] - surplus * (chosen[at] - chosen[at - 1]))
+
+
+def equal_rate(tallies: ArrayLike) -> float:
+    """Return precision = recall in per cent: choose as many pixels as the objects have.
+
+    Pixels with tied scores are taken in proportion, so a constant map gets the chance rate.
+    """
+    chosen, right = _running(tallies)
+    return float(100 * np.interp(right[-1], chosen, right) / right[-1])
+
+
+def resampled_rates(tallies: ArrayLike, draws: int = 1000, seed: int = 0) -> NDArray[np.float64]:
+    """Return `equal_rate` for bootstrap samples of the images, given a tally for each.
+
+    One seed draws the same images for two methods, so their rates can be subtracted.
+    """
+    each = np.asarray(tallies, float)
+    times = np.random.default_rng(seed).multinomial(len(each), [1 / len(each)] * len(each), draws)
+    return np.array([equal_rate(pooled) for pooled in np.tensordot(times, each, 1)])

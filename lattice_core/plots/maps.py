@@ -1,0 +1,45 @@
+"""Likelihood maps beside their photographs."""
+
+from collections.abc import Sequence
+
+import matplotlib.pyplot as plt
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from .figures import DIVERGING, WIDTH
+
+
+def map_rows(
+    photographs: Sequence[NDArray],
+    maps: Sequence[Sequence[ArrayLike]],
+    titles: Sequence[str],
+    limits: Sequence[float],
+    label: str,
+    masks: Sequence[NDArray] | None = None,
+) -> None:
+    """Draw a row for each photograph: itself, then each of its maps laid over it.
+
+    A map may be coarser than its photograph. Each column of maps has a colour bar that runs from
+    minus to plus its entry of ``limits``; a single limit gives one bar for all. Masks are outlined.
+    """
+    heights = [picture.shape[0] / picture.shape[1] for picture in photographs]
+    columns = len(titles) + 1
+    size = WIDTH, sum(heights) * WIDTH / columns + 1
+    figure, axes = plt.subplots(
+        len(heights), columns, figsize=size, height_ratios=heights, squeeze=False
+    )
+    for n, (picture, row) in enumerate(zip(photographs, axes)):
+        for ax in row:
+            ax.imshow(picture, vmin=0, vmax=255)
+            ax.set_axis_off()
+        extent = row[0].images[0].get_extent()
+        for ax, scores, limit in zip(row[1:], maps[n], np.resize(limits, len(titles)), strict=True):
+            colours = {"cmap": DIVERGING, "vmin": -limit, "vmax": limit, "alpha": 0.8}
+            ax.imshow(scores, extent=extent, interpolation="bilinear", **colours)
+            if masks is not None:
+                ax.contour(masks[n], [0.5], colors="black", linewidths=0.7)
+    for ax, title in zip(axes[0], ["photograph", *titles]):
+        ax.set_title(title)
+    for group in np.split(axes[:, 1:], len(limits), axis=1):
+        shape = {"aspect": 14 * group.shape[1], "shrink": 0.9, "pad": 0.02, "extend": "both"}
+        figure.colorbar(group[0, 0].images[1], ax=group, location="bottom", label=label, **shape)
