@@ -111,7 +111,7 @@ class Shards:
         One value for each image, such as its label or its mask.
     scheduler : str or distributed.Client
     shards : int, optional
-        By default, two for each thread of the cluster.
+        By default, four for each thread of the cluster.
 
     Attributes
     ----------
@@ -133,7 +133,7 @@ class Shards:
         with ExitStack() as stack:
             self._client = client = stack.enter_context(_connected(scheduler))
             batches = _batches(items, _threads(client))
-            sums, reports = _graph(function, batches, shards or 2 * _threads(client))
+            sums, reports = _graph(function, batches, shards or 4 * _threads(client))
             with _quietly():
                 futures = client.compute([*sums, *reports], optimize_graph=False)
             self._futures = futures[: len(sums)]
@@ -297,7 +297,8 @@ def _merge(*parts: dict[Hashable, _Piece]) -> dict[Hashable, _Piece]:
     merged = {}
     for name in {name: None for part in parts for name in part}:
         pieces = [part[name] for part in parts if name in part]
-        table, arrivals = BinTable(pieces[0].lattice), []
+        table = BinTable(pieces[0].lattice, reserve=sum(len(piece.keys) for piece in pieces))
+        arrivals = []
         for piece in pieces:
             arrivals.append(piece.arrival[table.rows(piece.keys) < 0])
             table.add(piece.keys, piece.counts)

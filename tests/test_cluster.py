@@ -8,9 +8,11 @@ from functools import partial
 
 import numpy as np
 import pytest
+from click.testing import CliRunner
 from PIL import Image
 
 import lattice_core as lc
+from lattice_core.cli import main
 from lattice_core.datasets import photograph
 
 distributed = pytest.importorskip("distributed")
@@ -89,6 +91,30 @@ def test_shards_split_the_keys_evenly_and_select_the_same_words(address, crops):
 
 def test_imap_keeps_the_order(address, crops):
     assert list(cluster.imap(np.sum, crops, address)) == [crop.sum() for crop in crops]
+
+
+@pytest.mark.parametrize("settings", ["default", "paper"])
+def test_fit_and_predict_equal_the_local_ones(address, crops, tmp_path, settings):
+    paper = lc.LatticeClassifier.paper(lattice=LATTICE, n_words=50, maps=None)
+    model = paper if settings == "paper" else lc.LatticeClassifier()
+    labels = ["brick", "grass", "camera"] * 3
+    lc.save(model.fit(crops[:9], labels), tmp_path / "here")
+    scores = model.decision_function(crops)
+    lc.save(model.set_params(scheduler=address).fit(crops[:9], labels), tmp_path / "there")
+    assert (tmp_path / "here").read_bytes() == (tmp_path / "there").read_bytes()
+    np.testing.assert_array_equal(model.decision_function(crops), scores)
+
+
+def test_the_commands_take_a_scheduler(address, crops, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    for n in 0, 1, 3, 4:
+        os.makedirs(f"in/{n % 3}", exist_ok=True)
+        Image.fromarray(crops[n].astype(np.uint8)).save(f"in/{n % 3}/{n}.png")
+    run, remote = partial(CliRunner().invoke, main), ["--scheduler", address]
+    assert run(["train", "in", "-o", "model", *remote]).exit_code == 0
+    there = run(["predict", "model", "in", *remote]).stdout
+    assert there.count("\n") == 5 and there == run(["predict", "model", "in"]).stdout
+    assert "an address" in run(["predict", "model", "in", "--scheduler", ""]).stderr
 
 
 def test_a_worker_killed_midway_changes_nothing(address, crops, tmp_path):

@@ -12,10 +12,11 @@ import click
 import lattice_core as lc
 
 from ..csvtext import as_text
-from ..folders import class_folders, image_files
+from ..folders import class_folders, image_files, is_image
 from . import explain, options
 
 _FOR, _AGAINST = (213, 60, 0), (0, 114, 178)
+_LARGE = 2_000_000  # pixels
 
 _skip_bad = click.option(
     "--skip-bad", is_flag=True, help="Name the images that cannot be used, then carry on."
@@ -39,6 +40,8 @@ def train(folder: Path, output: Path, skip_bad: bool, **settings: Any) -> None:
     Example:
       lattice train pets -o pets.lattice --max-side 640
     """
+    if is_image(output):
+        raise ValueError(f"{output} names an image, not a model; try {output.stem}.lattice")
     classes = class_folders(folder)
     label_of = {path: name for name, paths in classes.items() for path in paths}
     model = lc.LatticeClassifier(**settings)
@@ -74,8 +77,7 @@ def predict(model: str, paths: Sequence[str], skip_bad: bool, **settings: Any) -
     files = [
         file for path in paths for file in (image_files(path) if os.path.isdir(path) else [path])
     ]
-    classifier = _open(model, "decision_function")
-    classifier.set_params(**{key: x for key, x in settings.items() if x is not None})
+    classifier = _open(model, **settings)
     files = _usable(files, classifier, skip_bad)
     scores = classifier.decision_function(files)
     winners = (scores > 0).astype(int) if scores.ndim == 1 else scores.argmax(axis=1)
@@ -92,13 +94,14 @@ def predict(model: str, paths: Sequence[str], skip_bad: bool, **settings: Any) -
 @click.argument("model")
 @click.argument("image", type=click.Path(exists=True, dir_okay=False, path_type=Path))
 @options.output("The picture to write, such as map.png.")
-@click.option("--label", help="The class to look for.  [default: of two, the one that sorts last]")
+@click.option("--label", metavar="CLASS", help="The class to look for.")
 @options.max_side
 def locate(model: str, image: Path, output: Path, label: str | None, max_side: int | None) -> None:
     """Draw IMAGE red where it speaks for a class, and blue where it speaks against.
 
-    MODEL is a file from `lattice train`, or one of bike, car and person. The colours are scaled
-    to each image's strongest evidence, whose value is printed.
+    MODEL is a file from `lattice train`, or one of bike, car and person. Without --label, a model
+    of two classes shows the one that is not background, and others the predicted class. The
+    colours are scaled to each image's strongest evidence, whose value is printed.
 
     \b
     Example:
@@ -107,21 +110,22 @@ def locate(model: str, image: Path, output: Path, label: str | None, max_side: i
     options.picture_format(output)
     if output.exists() and output.samefile(image):
         raise ValueError(f"{output} is the image itself; name another file")
-    mapper = _open(model, "likelihood_map")
-    grey = _read(image, mapper, max_side)
-    if label is None:
-        scores = mapper.likelihood_map(grey)
-    else:
-        classes = {str(name): name for name in getattr(mapper, "classes_", ())}
-        if label not in classes:
-            raise ValueError(f"{model} has no class {label!r}; it has {', '.join(classes)}")
-        scores = mapper.likelihood_map(grey, classes[label])
+    classifier = _open(model, max_side=max_side)
+    _usable([image], classifier, skip_bad=False)
+    classes = {str(name): name for name in classifier.classes_.tolist()}
+    if label is not None and label not in classes:
+        raise ValueError(f"{model} has no class {label!r}; it has {', '.join(classes)}")
+    grey = lc.read_image(image)
+    chosen = classifier.object_ if label is None else classes[label]
+    if chosen is None:
+        chosen = classifier.predict([grey]).tolist()[0]
+    scores = classifier.likelihood_map(grey, chosen)
     reach = float(max(scores.max(), -scores.min()))
     options.write_picture(_overlay(grey, scores / (reach or 1)), output)
-    click.echo(f"Wrote {output}: full red is {reach:+.3g}, full blue {-reach:+.3g}", err=True)
+    click.echo(f"Wrote {output}: red for {chosen}, blue against, full at {reach:.3g}", err=True)
 
 
-def _open(model: str, method: str) -> Any:
+def _open(model: str, **settings: Any) -> Any:
     from ..storage import shipped_names
 
     if os.path.isfile(model):
@@ -130,32 +134,30 @@ def _open(model: str, method: str) -> Any:
         found = lc.shipped(model)
     else:
         raise ValueError(f"{model}: no such model file, nor one of bike, car and person")
-    if not hasattr(found, method):
+    if not isinstance(found, lc.LatticeClassifier):
         raise ValueError(f"{model} holds a {type(found).__name__}, not a classifier")
-    return found
-
-
-def _read(path: Any, model: Any, max_side: int | None) -> Any:
-    grey = lc.read_image(path, max_side)
-    try:
-        lc.Lattice().grid(grey.shape)
-    except ValueError as error:
-        raise ValueError(f"{path}: {error}") from None
-    return grey
+    return found.set_params(**{key: x for key, x in settings.items() if x is not None})
 
 
 def _usable(paths: list[Any], model: Any, skip_bad: bool) -> list[Any]:
     """Decode every file now, which is cheap beside the work to come, and name the bad ones."""
     from ..parallel import imap
 
-    def problem(path: Any) -> str | None:
-        try:
-            _read(path, model, model.max_side)
-        except (OSError, ValueError) as error:
-            return explain(error)
-        return None
+    given = model.lattice or lc.Lattice()
+    finest = min(given, key=lambda x: x.sizes[0]) if isinstance(given, list | tuple) else given
 
-    problems = list(imap(problem, paths, model.threads, "checking"))
+    def check(path: Any) -> tuple[int, str]:
+        try:
+            grey = lc.read_image(path, model.max_side)
+        except (OSError, ValueError) as error:
+            return 0, explain(error)
+        try:
+            finest.grid(grey.shape)
+        except ValueError as error:
+            return 0, f"{path}: {error}"
+        return grey.size, ""
+
+    sizes, problems = zip(*imap(check, paths, model.threads, "checking"))
     bad = [text for text in problems if text]
     if len(bad) == len(paths) or (bad and not skip_bad):
         for text in bad[:-1]:
@@ -164,16 +166,19 @@ def _usable(paths: list[Any], model: Any, skip_bad: bool) -> list[Any]:
         raise ValueError(bad[-1] + hint * (len(bad) < len(paths)))
     for text in bad:
         click.echo(f"Skipped {text}", err=True)
+    if model.max_side is None and max(sizes) > _LARGE:
+        note = f"Note: patches are tiny on {max(sizes) / 1e6:.0f} megapixels; see --max-side"
+        click.echo(note, err=True)
     return [path for path, text in zip(paths, problems) if not text]
 
 
 def _overlay(grey: Any, scores: Any) -> Any:
-    """Tint a lightened picture by scores from -1 to 1."""
+    """Tint a lightened picture by scores from -1 to 1, stretched to its size."""
     import numpy as np
     from PIL import Image
 
     picture = Image.fromarray((64 + 0.75 * grey).astype(np.uint8)).convert("RGB")
     for sign, colour in (1, _FOR), (-1, _AGAINST):
         opacity = (200 * np.clip(sign * scores, 0, 1)).astype(np.uint8)
-        picture.paste(colour, mask=Image.fromarray(opacity))
+        picture.paste(colour, mask=Image.fromarray(opacity).resize(picture.size))
     return np.asarray(picture)

@@ -1,0 +1,162 @@
+"""The commands train, predict, locate and book, as a reader would run them."""
+
+import csv
+import io
+import os
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import numpy as np
+import pytest
+from click.testing import CliRunner
+from PIL import Image
+
+import lattice_core as lc
+from lattice_core.cli import book, main
+from lattice_core.datasets import photograph
+
+
+def run(*arguments):
+    return CliRunner().invoke(main, list(map(str, arguments)), catch_exceptions=False)
+
+
+def rows(result):
+    assert result.exit_code == 0, result.stderr
+    return list(csv.DictReader(io.StringIO(result.stdout)))
+
+
+def put(pixels, path):
+    Path(path).parent.mkdir(parents=True, exist_ok=True)
+    Image.fromarray(pixels.astype(np.uint8)).save(path)
+
+
+@pytest.fixture(scope="module")
+def trained(tmp_path_factory):
+    root = tmp_path_factory.mktemp("trained")
+    for name, label in ("brick", "=brick"), ("grass", "grünes Gras"):
+        for n in range(4):
+            put(photograph(name)[96 * n :, 96 * n :][:96, :96], root / "in" / label / f"{n}.PNG")
+        put(photograph(name)[:80, 400:], root / f"{name}.png")
+        (root / "in" / label / "._0.PNG").write_bytes(b"resource fork")
+    result = run("train", root / "in", "-o", root / "model.lattice")
+    assert result.exit_code == 0 and result.stdout == ""
+    return root
+
+
+@pytest.fixture
+def here(trained, tmp_path, monkeypatch):
+    shutil.copytree(trained, tmp_path, dirs_exist_ok=True)
+    monkeypatch.chdir(tmp_path)
+    return tmp_path
+
+
+def test_predict_agrees_with_the_library_and_keeps_text_as_text(here):
+    os.rename("brick.png", "=1+1, twice.png")
+    found = rows(run("predict", "model.lattice", "=1+1, twice.png", "grass.png"))
+    assert [(row["path"], row["label"]) for row in found] == [
+        ("./=1+1, twice.png", "'=brick"),
+        ("grass.png", "grünes Gras"),
+    ]
+    scores = lc.load("model.lattice").decision_function([row["path"] for row in found])
+    assert [float(row["score"]) for row in found] == pytest.approx(scores, abs=1e-6)
+    assert len(rows(run("predict", "model.lattice", "in"))) == 8
+
+
+def test_every_bad_file_is_named_before_the_work(here):
+    Path("in/=brick/empty.jpg").touch()
+    put(np.zeros((16, 193)), "in/=brick/strip.png")
+    for command in ["train", "in", "-o", "new.lattice"], ["predict", "model.lattice", "in"]:
+        result = run(*command)
+        assert result.exit_code == 1 and result.stdout == ""
+        first, second = result.stderr.splitlines()
+        assert "empty.jpg: the file is empty" in first
+        assert "strip.png" in second and "17 x 17" in second and "--skip-bad" in second
+    assert not Path("new.lattice").exists()
+    result = run("predict", "model.lattice", "in", "--skip-bad")
+    assert len(rows(result)) == 8 and result.stderr.count("Skipped") == 2
+
+
+def test_three_classes_and_max_side(here):
+    for n in range(3):
+        put(photograph("camera")[100 * n :, 150:][:200, :200], f"in/camera/{n}.jpg")
+    assert run("train", "in", "-o", "three.lattice", "--max-side", 90).exit_code == 0
+    model = lc.load("three.lattice")
+    (row,) = rows(run("predict", "three.lattice", "in/camera/1.jpg"))
+    assert (model.max_side, row["label"]) == (90, "camera")
+    assert float(row["score"]) == pytest.approx(model.decision_function([row["path"]]).max(), 1e-4)
+    assert "red for camera" in run("locate", "three.lattice", row["path"], "-o", "map.png").stderr
+    assert lc.read_image("map.png").shape == (200, 200)
+
+
+def test_locate_is_red_on_the_class_and_blue_elsewhere(here, monkeypatch):
+    monkeypatch.setitem(sys.modules, "matplotlib", None)
+    put(np.hstack([lc.read_image("brick.png"), lc.read_image("grass.png")]), "both.png")
+    for options, sign in ([], 1), (["--label", "=brick"], -1):
+        assert run("locate", "model.lattice", "both.png", "-o", "map.png", *options).exit_code == 0
+        with Image.open("map.png") as picture:
+            redness = sign * (np.asarray(picture) @ [1, 0, -1])
+        assert redness.shape == (80, 224)
+        assert redness[:, :100].mean() < 0 < redness[:, 124:].mean()
+
+
+def test_a_constant_image_gets_a_finite_score_and_a_map(here):
+    put(np.full((40, 30), 200), "flat.png")
+    assert np.isfinite(float(rows(run("predict", "model.lattice", "flat.png"))[0]["score"]))
+    assert run("locate", "model.lattice", "flat.png", "-o", "map.png").exit_code == 0
+
+
+@pytest.mark.parametrize("name", ["bike", "car", "person"])
+def test_shipped_models_go_by_name(here, name):
+    assert rows(run("predict", name, "brick.png"))[0]["label"] in (name, "background")
+    assert f"red for {name}" in run("locate", name, "brick.png", "-o", "map.png").stderr
+
+
+@pytest.mark.parametrize(
+    ("command", "cause"),
+    [
+        ("train nowhere -o new", "does not exist"),
+        ("train in/=brick -o new", "two classes"),
+        ("train in -o nowhere/new", "no folder"),
+        ("train in -o new --threads 0", "--threads"),
+        ("train in -o brick.png", "not a model"),
+        ("predict cat brick.png", "bike, car and person"),
+        ("predict brick.png brick.png", "not a lattice file"),
+        ("predict settings.lattice brick.png", "not a classifier"),
+        ("predict model.lattice absent.png", "absent.png: No such file"),
+        ("locate model.lattice brick.png -o map.doc", ".png"),
+        ("locate model.lattice brick.png -o brick.png", "the image itself"),
+        ("locate model.lattice brick.png -o map.png --label cat", "grünes Gras"),
+        ("book in", "new or empty"),
+        ("paint", "No such command"),
+    ],
+)
+def test_errors_take_one_line(here, command, cause):
+    lc.save(lc.Lattice(), "settings.lattice")
+    result = run(*command.split())
+    assert result.exit_code and result.stdout == ""
+    assert cause in result.stderr and result.stderr.count("\n") == 1
+
+
+def test_book_writes_notebooks_and_records_and_keeps_edits(tmp_path):
+    assert run("book", tmp_path, "--no-build").exit_code == 0
+    assert (tmp_path / "data/results/cluster-growth.json").exists()
+    page = tmp_path / "book/lattice/keys.md"
+    page.write_text("mine")
+    assert run("book", tmp_path, "--no-build").exit_code == 0 and page.read_text() == "mine"
+
+
+def test_book_names_its_extra_before_writing(tmp_path, monkeypatch):
+    monkeypatch.setattr(book, "find_spec", lambda name: None)
+    assert "lattice-core[book]" in run("book", tmp_path / "new").stderr
+    assert not (tmp_path / "new").exists()
+
+
+def test_help_imports_nothing_heavy():
+    command = [sys.executable, "-X", "importtime", "-m", "lattice_core", "train", "--help"]
+    done = subprocess.run(command, capture_output=True, text=True, check=True)
+    assert "--max-side" in done.stdout
+    assert "numba" not in done.stderr and "sklearn" not in done.stderr
+    for name in main.list_commands(None):
+        assert name in run("--help").stdout and "Usage" in run(name, "-h").stdout
