@@ -8,6 +8,7 @@ from __future__ import annotations
 
 import os
 import pickle
+import re
 import uuid
 import warnings
 from collections import Counter, deque
@@ -36,6 +37,7 @@ except ModuleNotFoundError as error:
 #: The most images in one task.
 BATCH = 16
 _FAN_IN = 8
+_ADDRESS = r"((tcp|tls|ws|wss)://)?[^/\s]+:\d{1,5}|inproc://\S+"
 _PATIENCE = 15  # seconds to wait for the scheduler, and again for its first worker
 _MIX = np.uint64(0xD6E8FEB86659FD93)
 
@@ -197,7 +199,7 @@ def _connected(scheduler: Any) -> Iterator[distributed.Client]:
     with ExitStack() as stack:
         if isinstance(scheduler, distributed.Client):
             client = scheduler
-        elif isinstance(scheduler, str) and scheduler:
+        elif isinstance(scheduler, str) and re.fullmatch(_ADDRESS, scheduler):
             try:
                 client = distributed.Client(scheduler, timeout=_PATIENCE, set_as_default=False)
             except OSError:

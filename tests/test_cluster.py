@@ -144,5 +144,6 @@ def test_no_scheduler_and_no_workers_are_errors_not_waits(crops, monkeypatch):
         pytest.raises(ConnectionError, match="no workers"),
     ):
         LATTICE.count(crops, scheduler=client)
-    with pytest.raises(ValueError, match="an address"):
-        LATTICE.count(crops, scheduler="")
+    for wrong in "", "http://127.0.0.1:1", "127.0.0.1":
+        with pytest.raises(ValueError, match="an address"):
+            LATTICE.count(crops, scheduler=wrong)

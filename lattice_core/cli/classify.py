@@ -33,8 +33,8 @@ _skip_bad = click.option(
 def train(folder: Path, output: Path, skip_bad: bool, **settings: Any) -> None:
     """Learn a classifier from FOLDER, which has one subfolder of images for each class.
 
-    Every file is checked before the work starts. The model remembers --max-side. Patches are 16
-    to 104 pixels wide, so camera pictures want about --max-side 640.
+    Every file is checked before the work starts. The model remembers --max-side. Patches are at
+    most about 100 pixels wide, so camera pictures want about --max-side 640.
 
     \b
     Example:
