@@ -1,8 +1,9 @@
 """Image classification with lattice words and a linear SVM (lattice paper, section 4.2)."""
 
 from collections.abc import Iterable, Iterator, Sequence
+from copy import copy
 from functools import partial
-from numbers import Real
+from numbers import Integral, Real
 from tempfile import TemporaryFile
 from typing import Any
 
@@ -23,12 +24,15 @@ from .vocabulary import (
     saved_settings,
 )
 
-#: The lattices of the default classifier.
+#: The lattices of the default classifier: coarser than the paper's, each on a band of sizes.
 DEFAULT_LATTICES = (
-    Lattice(cells=2, sizes=(16, 24), stride=2),
-    Lattice(cells=2, sizes=(32, 48)),
-    Lattice(cells=2, sizes=(64, 88)),
-    Lattice(cells=4, sizes=(16, 24), stride=2),
+    Lattice(cells=2, sizes=(8, 12), stride=2, n_levels=3),
+    Lattice(cells=2, sizes=(16, 20, 24, 28), stride=2, n_levels=3),
+    Lattice(cells=2, sizes=(32, 40, 48, 56), n_levels=3),
+    Lattice(cells=2, sizes=(32, 36, 40, 48, 56), n_levels=3, thresholds=(0.3, 0.5)),
+    Lattice(cells=2, sizes=(64, 76, 88, 104)),
+    Lattice(cells=4, sizes=(16, 24), stride=2, n_levels=2, thresholds=(0.3,)),
+    Lattice(cells=4, sizes=(32, 48), n_levels=2, thresholds=(0.3,)),
 )
 
 #: The most training images. The SVM works on a matrix of 8 bytes for each pair of them.
@@ -36,6 +40,8 @@ MAX_IMAGES = 20_000
 
 _DAMPING = {"sqrt": np.sqrt, "log": np.log1p}
 _BLOCK_BYTES = 64 << 20
+_MAX_STRIDE = 16
+_CALIBRATION = 40  # images a class that show how much the best windows raise a score
 
 
 class LatticeClassifier(ClassifierMixin, BaseEstimator):
@@ -52,6 +58,12 @@ class LatticeClassifier(ClassifierMixin, BaseEstimator):
         A count ``n`` becomes ``log(1 + n)``, or its square root.
     C : float
         The SVM's penalty for a training image on the wrong side of the margin.
+    windows : bool
+        Average three scores: the whole image's, that of its best window of 3/4 the width and
+        height, and that of its best window of 1/2. This finds objects that fill little of it.
+    test_stride : int
+        Classify from every so-manyth patch along each axis, up to 16. It can be changed after
+        fitting, which always takes every patch.
     maps : {"default", "paper", None}
         The rule of `likelihood_map`. The paper's keeps every bin seen in training, which can take
         gigabytes, and cannot be fitted on a scheduler. None saves the time and gives no maps.
@@ -71,12 +83,14 @@ class LatticeClassifier(ClassifierMixin, BaseEstimator):
     def __init__(
         self,
         lattice: Lattice | Sequence[Lattice] = DEFAULT_LATTICES,
-        n_words: int = 30_000,
+        n_words: int = 20_000,
         neighbours: str = "",
         selection: str = "common",
         mirror: bool = True,
         damping: str = "log",
-        C: float = 10.0,
+        C: float = 100.0,
+        windows: bool = True,
+        test_stride: int = 1,
         maps: str | None = "default",
         background: Any = None,
         max_side: int | None = None,
@@ -90,6 +104,8 @@ class LatticeClassifier(ClassifierMixin, BaseEstimator):
         self.mirror = mirror
         self.damping = damping
         self.C = C
+        self.windows = windows
+        self.test_stride = test_stride
         self.maps = maps
         self.background = background
         self.max_side = max_side
@@ -106,7 +122,7 @@ class LatticeClassifier(ClassifierMixin, BaseEstimator):
         words = {"n_words": 10_000, "neighbours": "OSD", "selection": "discriminative"}
         maps = "paper" if changes.get("scheduler") is None else None
         rest = {"lattice": Lattice(cells), "mirror": False, "damping": "sqrt", "maps": maps}
-        return cls(**(words | rest | {"C": 10.0} | changes))
+        return cls(**(words | rest | {"C": 10.0, "windows": False} | changes))
 
     def fit(self, X: Iterable[ImageLike], y: ArrayLike) -> "LatticeClassifier":
         """Learn from the images ``X`` (paths or arrays) and their labels ``y``.
@@ -133,12 +149,24 @@ class LatticeClassifier(ClassifierMixin, BaseEstimator):
             del tables
         del counts
         if self.maps == "default":
-            localizer = Localizer.fit(images, labels ^ flip, self.max_side, self.threads)
+            localizer = Localizer.fit(
+                images, labels ^ flip, self.max_side, self.threads, self.scheduler
+            )
 
-        rows = vocabulary._each(partial(_features, self.damping, vocabulary.sizes_), images)
+        features = partial(word_features, sizes=vocabulary.sizes_, damping=self.damping)
         targets = [labels == label for label in range(len(classes))]
-        weights = _linear_svms(rows, targets[1:] if len(classes) == 2 else targets, self.C)
-        self.coef_, self.intercept_ = weights
+        sought = [targets[not flip]] if len(classes) == 2 else targets
+        coef, intercept = _linear_svms(vocabulary._each(features, images), sought, self.C)
+        if self.windows:  # the best of several scores is biased upwards: move the threshold along
+            picks = [np.flatnonzero(t)[:: -(-t.sum() // _CALIBRATION)] for t in targets]
+            sample = np.concatenate(picks)
+            score = partial(_scores, features, coef)
+            levels = np.array(list(vocabulary._each(score, [images[i] for i in sample], 4)))
+            rises = levels.mean(axis=1) - levels[:, 0]
+            for row, target in enumerate(sought):
+                inside = target[sample]
+                intercept[row] -= (rises[inside, row].mean() + rises[~inside, row].mean()) / 2
+        self.coef_, self.intercept_ = (-coef, -intercept) if flip else (coef, intercept)
         self.classes_, self.vocabulary_, self.localizer_ = classes, vocabulary, localizer
         self.object_ = classes.tolist()[not flip] if len(classes) == 2 else None
         return self
@@ -149,13 +177,14 @@ class LatticeClassifier(ClassifierMixin, BaseEstimator):
         With two classes there is one score an image, positive for ``classes_[1]``.
         """
         check_is_fitted(self)
-        vocabulary = self.vocabulary_.set_params(threads=self.threads, scheduler=self.scheduler)
-        vocabulary.max_side = self.max_side
-        features, coef = partial(_features, self.damping, vocabulary.sizes_), self.coef_
-        rows = vocabulary._each(
-            lambda counts: (coef * features(counts)).sum(axis=1, dtype=np.float64), image_list(X)
-        )
-        scores = np.array(list(rows)) + self.intercept_
+        self._vocabulary()
+        where = {name: getattr(self, name) for name in ("max_side", "threads", "scheduler")}
+        vocabulary, weight = copy(self.vocabulary_).set_params(**where), int(self.test_stride) ** 2
+        features = partial(word_features, sizes=vocabulary.sizes_, damping=self.damping)
+        sign = -1 if self.object_ == self.classes_[0] else 1  # windows look for the object
+        score = partial(_scores, lambda counts: features(weight * counts), sign * self.coef_)
+        levels = vocabulary._each(score, image_list(X), 4 if self.windows else 1, self.test_stride)
+        scores = sign * np.array(list(levels)).mean(axis=1) + self.intercept_
         return scores[:, 0] if len(self.classes_) == 2 else scores
 
     def predict(self, X: Iterable[ImageLike]) -> NDArray:
@@ -217,6 +246,13 @@ class LatticeClassifier(ClassifierMixin, BaseEstimator):
         """Check the classifier's own settings, and return an unfitted vocabulary with the rest."""
         settings = self.get_params(deep=False)
         damping, penalty, maps = (settings.pop(name) for name in ("damping", "C", "maps"))
+        windows, stride = settings.pop("windows"), settings.pop("test_stride")
+        if windows not in (False, True):
+            raise ValueError(f"windows is True or False, not {windows!r}")
+        if not isinstance(stride, Integral) or not 1 <= stride <= _MAX_STRIDE:
+            raise ValueError(
+                f"test_stride must be a whole number from 1 to {_MAX_STRIDE}, not {stride!r}"
+            )
         if damping not in _DAMPING:
             raise ValueError(f"damping is 'log' or 'sqrt', not {damping!r}")
         if not isinstance(penalty, Real) or not 0 < penalty < np.inf:
@@ -231,11 +267,32 @@ class LatticeClassifier(ClassifierMixin, BaseEstimator):
 _LEARNT = "classes", "object", "vocabulary", "coef", "intercept", "localizer"
 
 
-def _features(damping: str, sizes: list[int], counts: NDArray) -> NDArray[np.float32]:
-    """Damp the counts, and give each table of words the same length: together, 1."""
-    parts = np.split(_DAMPING[damping](counts), np.cumsum(sizes)[:-1])
-    scaled = [part / (np.sqrt(len(parts) * np.square(part).sum()) or 1) for part in parts]
-    return np.concatenate(scaled).astype(np.float32)
+def word_features(counts: ArrayLike, sizes: Sequence[int], damping: str = "log") -> NDArray:
+    """Damp word counts along the last axis, and give each table's part the same length.
+
+    ``sizes`` are the tables' numbers of words. A row has length 1 if each table has a word in it.
+    """
+    features = _DAMPING[damping](np.asarray(counts, np.float32))
+    for part in np.split(features, np.cumsum(sizes)[:-1], axis=-1):
+        energy = len(sizes) * np.square(part).sum(axis=-1, keepdims=True)
+        part /= np.sqrt(np.where(energy > 0, energy, 1))
+    return features
+
+
+def window_counts(regions: NDArray, side: int) -> NDArray:
+    """Add up (row, column, word) counts over each square of ``side`` regions: (window, word)."""
+    corners = np.ndindex(len(regions) - side + 1, len(regions) - side + 1)
+    squares = (regions[y : y + side, x : x + side] for y, x in corners)
+    return np.array([square.sum(axis=(0, 1), dtype=regions.dtype) for square in squares])
+
+
+def _scores(features: Any, coef: NDArray, regions: NDArray) -> NDArray[np.float64]:
+    """Return each class's best score (column) for each size of window (row), largest first."""
+    best = []
+    for side in (4, 3, 2) if len(regions) > 1 else (1,):
+        rows = features(window_counts(regions, side))
+        best.append(np.einsum("wd,cd->wc", rows, coef).max(axis=0))  # BLAS would spawn threads
+    return np.array(best, np.float64)
 
 
 def _linear_svms(rows: Iterable[NDArray], targets: list[NDArray], penalty: float) -> tuple:
@@ -253,7 +310,7 @@ def _linear_svms(rows: Iterable[NDArray], targets: list[NDArray], penalty: float
             for start in range(first, count, step):
                 file.seek(start * row.nbytes)
                 block = np.frombuffer(file.read(step * row.nbytes), np.float32)
-                yield slice(start, start + step), block.reshape(-1, len(row)).astype(np.float64)
+                yield slice(start, start + step), block.reshape(-1, row.size).astype(np.float64)
 
         gram = np.empty((count, count))
         for these, left in blocks():

@@ -1,6 +1,7 @@
 """From images to counts of selected words, as a scikit-learn transformer."""
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import replace
 from functools import partial
 from numbers import Integral
 from os import PathLike
@@ -15,9 +16,10 @@ from sklearn.utils.multiclass import type_of_target
 from sklearn.utils.validation import check_is_fitted
 
 from . import parallel
+from ._jit import kernel
 from .hashing import BinTable
 from .images import ImageLike, as_grey
-from .lattice import Lattice
+from .lattice import PAPER_SIZES, Lattice
 from .selection import neighbours, select_words
 
 #: Labels that mark the class without an object, in any case, unless ``background`` says otherwise.
@@ -40,8 +42,8 @@ def mirrored(lattice: Lattice, keys: ArrayLike) -> NDArray[np.uint64]:
 class LatticeVocabulary(TransformerMixin, BaseEstimator):
     """Select visual words, and count them in images (lattice paper, sections 2.4 and 2.5).
 
-    The defaults are the paper's. Images are paths or arrays, of any mix of sizes. They are read
-    one at a time, and no image's histogram outlives its turn.
+    The defaults are the paper's. Images are paths or arrays, of any sizes from 17 x 17 up. They are
+    read one at a time, and no image's histogram outlives its turn.
 
     Parameters
     ----------
@@ -111,8 +113,15 @@ class LatticeVocabulary(TransformerMixin, BaseEstimator):
 
     def transform(self, X: Iterable[ImageLike]) -> sparse.csr_array:
         """Return how many patches of each image (row) fall in each word (column)."""
-        rows = self._each(lambda counts: sparse.csr_array(counts[None]), image_list(X))
+        rows = self._each(lambda counts: sparse.csr_array(counts[0]), image_list(X))
         return sparse.vstack(list(rows), format="csr")
+
+    def regional_counts(self, X: Iterable[ImageLike]) -> Iterator[NDArray[np.int32]]:
+        """Yield each image's word counts in 4 x 4 equal regions, shaped (row, column, word).
+
+        A patch belongs to the region that holds its centre.
+        """
+        return self._each(np.asarray, image_list(X), regions=4)
 
     @property
     def sizes_(self) -> list[int]:
@@ -204,11 +213,14 @@ class LatticeVocabulary(TransformerMixin, BaseEstimator):
         self.words_ = [select_words(_score(name, totals, tables), size, kinds) for name in wanted]
         return tables
 
-    def _each(self, finish: Callable[[NDArray], Any], images: list[ImageLike]) -> Iterator[Any]:
-        """Yield ``finish(word counts)`` for each image."""
+    def _each(
+        self, finish: Callable[[NDArray], Any], images: list, regions: int = 1, stride: int = 1
+    ) -> Iterator[Any]:
+        """Yield ``finish(word counts)`` for each image, with counts as in `regional_counts`."""
         check_is_fitted(self)
         read = partial(_read, _least_side([t.lattice for t in self.words_]), self.max_side)
-        count = partial(_word_counts, self.words_, self.sizes_, self.mirror)
+        words = [_with_mirror_images(t) for t in self.words_] if self.mirror else self.words_
+        count = partial(_word_counts, words, self.sizes_, regions, stride)
         return self._map(lambda image: finish(count(read(image))), images, "finding words")
 
     def _map(self, function: Callable[[Any], Any], images: list, label: str) -> Iterator[Any]:
@@ -265,7 +277,7 @@ def loaded_settings(settings: dict[str, Any]) -> dict[str, Any]:
 
 
 def _least_side(lattices: Iterable[Lattice]) -> int:
-    return min(lattice.sizes[0] for lattice in lattices) + 1
+    return max(min(lattice.sizes[0] for lattice in lattices), PAPER_SIZES[0]) + 1
 
 
 def _read(least: int, max_side: int | None, image: ImageLike) -> NDArray[np.float32]:
@@ -279,15 +291,9 @@ def _read(least: int, max_side: int | None, image: ImageLike) -> NDArray[np.floa
     return grey
 
 
-def _blocks(lattice: Lattice, grey: NDArray) -> Iterator[NDArray[np.uint64]]:
-    """Yield an image's keys. One of several lattices may have no patch that fits."""
-    if min(grey.shape) > lattice.sizes[0]:
-        yield from (block.keys.reshape(-1, lattice.key_words) for block in lattice.blocks(grey))
-
-
 def _histogram(lattice: Lattice, grey: NDArray, mirror: bool) -> BinTable:
     """Count an image's bins; with ``mirror``, each under the lesser of its two keys."""
-    fits = min(grey.shape) > lattice.sizes[0]
+    fits = min(grey.shape) > lattice.sizes[0]  # not so for every one of several lattices
     table = lattice.histogram(grey) if fits else BinTable(lattice)
     if not mirror:
         return table
@@ -321,17 +327,31 @@ def _score(name: tuple[int, int], totals: Mapping[Any, int], tables: Counts) -> 
     return own.with_values((own.counts + 1.0) / (elsewhere + 1.0) * scale)
 
 
-def _word_counts(words: list[BinTable], sizes: list[int], mirror: bool, grey: NDArray) -> NDArray:
-    totals = [np.zeros(size + 1) for size in sizes]  # the first entry takes the bins in no word
-    for lattice in {table.lattice for table in words}:
-        parts: Iterable[tuple[NDArray, NDArray | None]]
-        if mirror:
-            folded = _histogram(lattice, grey, mirror)
-            parts = [(folded.keys, folded.counts)]
-        else:
-            parts = ((keys, None) for keys in _blocks(lattice, grey))
-        for keys, counts in parts:
+def _with_mirror_images(words: BinTable) -> BinTable:
+    others = mirrored(words.lattice, words.keys)
+    new = words.rows(others) < 0
+    keys, ids = np.concatenate([words.keys, others[new]]), np.r_[words.values, words.values[new]]
+    return BinTable(words.lattice, keys, ids, default=-1)
+
+
+@kernel
+def _tally(found: NDArray, ids: NDArray, down: NDArray, across: NDArray, out: NDArray) -> None:
+    """Count each patch that was found in a table, under its region and its word."""
+    for i in range(found.shape[0]):
+        for j in range(found.shape[1]):
+            if found[i, j] >= 0:
+                out[down[i], across[j], ids[found[i, j]]] += 1
+
+
+def _word_counts(
+    words: list[BinTable], sizes: list[int], regions: int, stride: int, grey: NDArray
+) -> NDArray[np.int32]:
+    totals = [np.zeros((regions, regions, size), np.int32) for size in sizes]
+    for lattice in {table.lattice for table in words if table.lattice.sizes[0] < min(grey.shape)}:
+        for size, *corners, keys in replace(lattice, stride=lattice.stride * stride).blocks(grey):
+            centres = (np.arange(at.start, at.stop, at.step) + size // 2 for at in corners)
+            down, across = (at * regions // side for at, side in zip(centres, grey.shape))
             for table, total in zip(words, totals):
                 if table.lattice == lattice:
-                    total += np.bincount(table[keys] + 1, counts, len(total))
-    return np.concatenate([total[1:] for total in totals]).astype(np.int64)
+                    _tally(table.rows(keys), table.values, down, across, total)
+    return np.concatenate(totals, axis=2)

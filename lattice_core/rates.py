@@ -1,0 +1,44 @@
+"""The classification rate at equal error, and its uncertainty."""
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+
+def equal_error_rate(truth: ArrayLike, scores: ArrayLike) -> float:
+    """Return the percentage classified correctly at the threshold where both classes err equally.
+
+    ``truth`` is true for the positives, which should score high. Where no threshold gives equal
+    errors, the ROC curve is interpolated linearly.
+    """
+    positive, ranks = _checked(truth, scores)
+    return _rate(ranks[positive], ranks[~positive])
+
+
+def resampled_rates(
+    truth: ArrayLike, scores: ArrayLike, seed: int = 0, draws: int = 2000
+) -> NDArray[np.float64]:
+    """Return `equal_error_rate` for bootstrap samples of the images, drawn within each class.
+
+    The samples depend on ``truth`` and ``seed`` alone, so the difference of two methods' results
+    is a paired bootstrap. The negatives are drawn first, so tasks that share them get the same.
+    """
+    positive, ranks = _checked(truth, scores)
+    rng = np.random.default_rng(seed)
+    no, yes = (rng.choice(ranks[side], (draws, side.sum())) for side in (~positive, positive))
+    return np.array([_rate(*sample) for sample in zip(yes, no)])
+
+
+def _checked(truth: ArrayLike, scores: ArrayLike) -> tuple[NDArray[np.bool_], NDArray[np.int64]]:
+    labels, values = np.asarray(truth), np.asarray(scores, float)
+    if labels.ndim != 1 or labels.shape != values.shape or not np.isfinite(values).all():
+        raise ValueError("expected one finite score for each label")
+    if set(labels.tolist()) != {0, 1}:
+        raise ValueError("the labels must be booleans, or 0 and 1, with at least one of each")
+    return labels.astype(bool), np.unique(-values, return_inverse=True)[1] + 1
+
+
+def _rate(yes: NDArray, no: NDArray) -> float:
+    """Walk along the ROC curve, best rank first, until hits and false alarms add up to 1."""
+    length = max(yes.max(), no.max()) + 1
+    hits, alarms = (np.bincount(side, minlength=length).cumsum() / len(side) for side in (yes, no))
+    return float(100 * np.interp(1, hits + alarms, hits))
