@@ -11,7 +11,7 @@ def equal_error_rate(truth: ArrayLike, scores: ArrayLike) -> float:
     errors, the ROC curve is interpolated linearly.
     """
     positive, ranks = _checked(truth, scores)
-    return _rate(ranks[positive], ranks[~positive])
+    return float(_rates(ranks[None, positive], ranks[None, ~positive])[0])
 
 
 def resampled_rates(
@@ -25,7 +25,7 @@ def resampled_rates(
     positive, ranks = _checked(truth, scores)
     rng = np.random.default_rng(seed)
     no, yes = (rng.choice(ranks[side], (draws, side.sum())) for side in (~positive, positive))
-    return np.array([_rate(*sample) for sample in zip(yes, no)])
+    return _rates(yes, no)
 
 
 def _checked(truth: ArrayLike, scores: ArrayLike) -> tuple[NDArray[np.bool_], NDArray[np.int64]]:
@@ -37,8 +37,17 @@ def _checked(truth: ArrayLike, scores: ArrayLike) -> tuple[NDArray[np.bool_], ND
     return labels.astype(bool), np.unique(-values, return_inverse=True)[1] + 1
 
 
-def _rate(yes: NDArray, no: NDArray) -> float:
-    """Walk along the ROC curve, best rank first, until hits and false alarms add up to 1."""
-    length = max(yes.max(), no.max()) + 1
-    hits, alarms = (np.bincount(side, minlength=length).cumsum() / len(side) for side in (yes, no))
-    return float(100 * np.interp(1, hits + alarms, hits))
+def _rates(yes: NDArray, no: NDArray) -> NDArray[np.float64]:
+    """Walk along each row's ROC curve, best rank first, until hits and false alarms add up to 1."""
+    rows, length = np.arange(len(yes)), max(yes.max(), no.max()) + 1
+
+    def shares(ranks: NDArray) -> NDArray:
+        counts = np.bincount((rows[:, None] * length + ranks).ravel(), minlength=len(rows) * length)
+        return counts.reshape(-1, length).cumsum(axis=1) / ranks.shape[1]
+
+    hits = shares(yes)
+    both = hits + shares(no)
+    end = (both >= 1).argmax(axis=1)
+    before, after = (rows, end - 1), (rows, end)
+    along = (1 - both[before]) / (both[after] - both[before])
+    return 100 * (hits[before] + along * (hits[after] - hits[before]))
