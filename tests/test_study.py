@@ -289,7 +289,9 @@ def test_copies_under_other_names_are_drawn_once(folder):
 
 def test_serving_a_folder_paints_pictures_alike_in_all_but_pixels(folder, tmp_path, served):
     database = tmp_path / "s"
-    result = lattice("serve", folder, "-d", database, "--photographs", 1, "--examples", 2)
+    result = lattice(
+        "serve", folder, "-d", database, "--photographs=1", "--examples=2", "--size=96"
+    )
     assert "2 classes, 2 trials" in result.stderr and served == ["127.0.0.1"]
     with closing(sqlite3.connect(database)) as db:
         rows = db.execute("SELECT * FROM photographs JOIN pictures ON id = photograph").fetchall()
@@ -298,7 +300,7 @@ def test_serving_a_folder_paints_pictures_alike_in_all_but_pixels(folder, tmp_pa
     assert len({(len(file), file[:48]) for file in files}) == 1
     for _, name, category, _, _, level, file in rows:
         assert name[0] == "AB"[category]
-        expected = pictures.at_level(pictures.square(folder / name), level)
+        expected = pictures.at_level(pictures.square(folder / name, 96), level)
         np.testing.assert_array_equal(Image.open(io.BytesIO(file)), expected)
 
     moved = folder.rename(tmp_path / "moved")

@@ -36,6 +36,9 @@ def study() -> None:
     "--photographs", type=click.IntRange(1), default=10, help="Photographs a class, for trials."
 )
 @click.option("--examples", type=click.IntRange(1, 12), default=3, help="Examples a class.")
+@click.option(
+    "--size", type=click.IntRange(64, 1024), default=256, help="Side of every picture, in pixels."
+)
 @click.option("--method", default="average", help="How to paint, as in `lattice invert`.")
 @click.option(
     "--likeness",
@@ -86,7 +89,7 @@ def _prepare(folder: Path | None, database: Path, settings: dict[str, Any]) -> N
             classes[scenes.classes[label]].append(path)
     examples, tested = settings["examples"], settings["photographs"]
     chosen = pictures.choose(classes, examples + tested, settings["likeness"], settings["seed"])
-    painted = pictures.paint(chosen, folder, examples, tested, settings["method"])
+    painted = pictures.paint(chosen, folder, examples, tested, settings["method"], settings["size"])
     names = [pictures.legible(name) for name in classes]
     store.create(database, names, painted, settings | {"listing": _listing(classes, folder)})
 

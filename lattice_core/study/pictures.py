@@ -15,13 +15,13 @@ from ..parallel import imap
 from . import LEVELS
 from .store import Photograph
 
-#: The side of every picture in pixels: the size at which the machine baseline sees photographs.
+#: The side in pixels at which the machine baseline sees photographs.
 SIDE = 256
 
 
-def square(image: ImageLike) -> np.ndarray:
-    """Stretch a photograph to `SIDE` by `SIDE`. In 15 Scenes, its shape hints at its class."""
-    resized = Image.fromarray(as_grey(image)).resize((SIDE, SIDE), Image.Resampling.BICUBIC)
+def square(image: ImageLike, side: int = SIDE) -> np.ndarray:
+    """Stretch a photograph to ``side`` by ``side``. In 15 Scenes, its shape hints at its class."""
+    resized = Image.fromarray(as_grey(image)).resize((side, side), Image.Resampling.BICUBIC)
     return as_grey(np.clip(np.rint(np.asarray(resized)), 0, 255).astype(np.uint8))
 
 
@@ -78,7 +78,12 @@ def choose(
 
 
 def paint(
-    chosen: Mapping[str, Sequence[Path]], root: Path, examples: int, tested: int, method: str
+    chosen: Mapping[str, Sequence[Path]],
+    root: Path,
+    examples: int,
+    tested: int,
+    method: str,
+    side: int,
 ) -> Iterator[Photograph]:
     """Yield the photographs of a study, named by their paths below ``root``.
 
@@ -88,7 +93,7 @@ def paint(
 
     def one(job: tuple[int, Path, bool]) -> Photograph:
         category, path, example = job
-        image = square(path)
+        image = square(path, side)
         levels = ["original"] if example else LEVELS
         pictures = {level: _png(at_level(image, level, method)) for level in levels}
         return Photograph(legible(path.relative_to(root).as_posix()), category, example, pictures)
