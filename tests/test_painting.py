@@ -60,6 +60,12 @@ def test_blends_match_naive_ones(rows, columns, size, count, seed):
         np.testing.assert_allclose(canvas.picture(), picture, atol=1e-4)
 
 
+def test_coverage_counts_the_patches_over_each_pixel():
+    canvas = Canvas((2, 4))
+    canvas.add(np.ones((2, 2, 2)), [[0, 0], [-1, 1]], 2)
+    assert canvas.coverage().tolist() == [[1, 2, 1, 0], [1, 1, 0, 0]]
+
+
 def test_gradients_restore_the_brightness_that_averaging_loses(camera):
     hog = Hog(32, 8)
     patches = hog.windows(camera).reshape(-1, 32, 32)

@@ -60,6 +60,10 @@ class Canvas:
                 some = slice(first, first + count)
                 _stamp(layer[0], layer[1], down @ (stack[some] @ across), window, places[some])
 
+    def coverage(self) -> NDArray[np.float32]:
+        """Return how many patches lie over each pixel; for ``"gradient"``, their total weight."""
+        return self._layers[0, 1].copy()
+
     def picture(self) -> NDArray[np.float32]:
         """Return the blend, on the scale of the patches. `stretch` makes it fit to show."""
         means = (total / np.maximum(weight, 1e-20) for total, weight in self._layers)

@@ -1,11 +1,13 @@
 """Repainting an image from its HOG descriptors or their words (Freytag et al. 2014, section 3)."""
 
-from functools import cache, lru_cache
+from functools import lru_cache
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from ..images import ImageLike, as_grey
+from ..resources import model_path
 from ..storage import shipped
 from .canvas import Canvas, stretch
 from .codebook import Codebook
@@ -16,8 +18,6 @@ from .inverters import Inverter
 WORDS = (32, 128, 512, 2048)
 #: For each method of `invert`, the shipped inverter that it uses.
 METHODS = {"gradient": "inverter-network", "average": "inverter"}
-
-_shipped = cache(shipped)
 
 
 def invert(
@@ -82,3 +82,12 @@ def prototypes(inverter: Inverter, codebook: Codebook) -> NDArray[np.float32]:
     pictures = inverter.invert(codebook.centres)
     pictures.flags.writeable = False
     return pictures
+
+
+def _shipped(name: str) -> Any:
+    return _loaded(name, model_path(name).stat().st_mtime_ns)  # a chapter may retrain it
+
+
+@lru_cache(8)
+def _loaded(name: str, modified: int) -> Any:
+    return shipped(name)
