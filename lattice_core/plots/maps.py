@@ -43,3 +43,5 @@ def map_rows(
     for group in np.split(axes[:, 1:], len(limits), axis=1):
         shape = {"aspect": 14 * group.shape[1], "shrink": 0.9, "pad": 0.02, "extend": "both"}
         figure.colorbar(group[0, 0].images[1], ax=group, location="bottom", label=label, **shape)
+    for ax in axes.flat:
+        ax.set_anchor("C")  # a colour bar pulls its own axes towards it
