@@ -152,7 +152,8 @@ def _usable(paths: list[Any], model: Any, skip_bad: bool) -> list[Any]:
         except (OSError, ValueError) as error:
             return 0, explain(error)
         try:
-            finest.grid(grey.shape)
+            for lattice in lc.Lattice(), finest:  # no classifier takes less than the paper's
+                lattice.grid(grey.shape)
         except ValueError as error:
             return 0, f"{path}: {error}"
         return grey.size, ""
