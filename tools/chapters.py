@@ -6,6 +6,7 @@ import subprocess
 import sys
 import tempfile
 import time
+from importlib.util import find_spec
 from pathlib import Path
 
 import click
@@ -67,6 +68,9 @@ def main() -> None:
 def reproduce(pages: tuple[Path, ...], only: str) -> None:
     """Recompute records on the data sets under LATTICE_DATA."""
     for page in owners(only.split(","), list(pages or chapters())):
+        if not pages and only == "1" and "import torch" in code(page) and not find_spec("torch"):
+            click.echo(f"{page}: skipped, since it needs `pip install -e '.[observer]'`")
+            continue
         start = time.perf_counter()
         run(page, LATTICE_RECOMPUTE=only)
         click.echo(f"{page}: {time.perf_counter() - start:.0f} s")

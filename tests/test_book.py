@@ -1,0 +1,51 @@
+"""The chapters, their snapshots and their records agree. nbval then runs the snapshots."""
+
+import re
+import shutil
+import subprocess
+import sys
+
+import jupytext
+import nbformat
+import pytest
+from chapters import BULKY, ROOT, chapters
+
+
+@pytest.mark.parametrize("page", chapters(), ids=lambda page: page.stem)
+def test_the_snapshot_is_the_chapter_with_text_output_only(page):
+    advice = f"run `make snapshots PAGES={page.relative_to(ROOT)}`"
+    source, snapshot = jupytext.read(page), nbformat.read(page.with_suffix(".ipynb"), 4)
+    assert [c.source for c in source.cells] == [c.source for c in snapshot.cells], advice
+    for cell in snapshot.cells:
+        if cell.cell_type == "code":
+            assert cell.execution_count, advice
+            assert not {kind for o in cell.outputs for kind in o.get("data", {})} & set(BULKY), (
+                advice
+            )
+
+
+def test_every_record_belongs_to_a_chapter():
+    printed = "".join(page.with_suffix(".ipynb").read_text("utf-8") for page in chapters())
+    used = set(re.findall(r"data/results/([\w.-]+\.json)", printed))
+    assert used == {path.name for path in (ROOT / "data" / "results").iterdir()}
+
+
+def test_records_and_models_stay_small():
+    assert sum(path.stat().st_size for path in (ROOT / "data").rglob("*.*")) <= 25_000_000
+
+
+def test_nbval_notices_a_changed_threshold(tmp_path):
+    shutil.copytree(
+        ROOT / "lattice_core", tmp_path / "lattice_core", ignore=lambda *_: ["__pycache__"]
+    )
+    for name in "book/index.ipynb", "book/conftest.py", "tools/chapters.py":
+        shutil.copy(ROOT / name, tmp_path)
+    settings = tmp_path / "lattice_core" / "lattice.py"
+    source = settings.read_text("utf-8")
+    settings.write_text(
+        source.replace("homogeneity: float = 4.0", "homogeneity: float = 5.0"), "utf-8"
+    )
+    command = [sys.executable, "-m", "pytest", "--nbval", "--nbval-current-env", "index.ipynb"]
+    done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)
+    assert done.returncode == 1 and "Cell outputs differ" in done.stdout
+    assert "The commonest name takes" in done.stdout
