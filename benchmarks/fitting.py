@@ -9,7 +9,7 @@ from common import peak_gb, photographs, seconds
 import lattice_core as lc
 from lattice_core.datasets import graz02
 
-BASE = 36  # images in the smaller run of the memory test
+BASE = 16  # images in the smaller run of the memory test
 
 
 def training_set(count: int | None = None) -> tuple[list, list[str]]:

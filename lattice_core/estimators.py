@@ -63,7 +63,8 @@ class LatticeClassifier(ClassifierMixin, BaseEstimator):
         height, and that of its best window of 1/2. This finds objects that fill little of it.
     test_stride : int
         Classify from every so-manyth patch along each axis, up to 16. It can be changed after
-        fitting, which always takes every patch.
+        fitting, which always takes every patch. 2 nearly halves the time; larger values still rank
+        images well, but shift the scores that `predict` relies on.
     maps : {"default", "paper", None}
         The rule of `likelihood_map`. The paper's keeps every bin seen in training, which can take
         gigabytes, and cannot be fitted on a scheduler. None saves the time and gives no maps.
@@ -118,11 +119,20 @@ class LatticeClassifier(ClassifierMixin, BaseEstimator):
 
         They are every patch, 10,000 discriminative words with O, S and D neighbours, and maps that
         sum log ratios. The paper gives no damping and no C: we take square roots, and 10.
+        With a ``scheduler`` there are no maps, since they need all bins on one machine.
         """
-        words = {"n_words": 10_000, "neighbours": "OSD", "selection": "discriminative"}
-        maps = "paper" if changes.get("scheduler") is None else None
-        rest = {"lattice": Lattice(cells), "mirror": False, "damping": "sqrt", "maps": maps}
-        return cls(**(words | rest | {"C": 10.0, "windows": False} | changes))
+        settings: dict[str, Any] = {
+            "lattice": Lattice(cells),
+            "n_words": 10_000,
+            "neighbours": "OSD",
+            "selection": "discriminative",
+            "mirror": False,
+            "damping": "sqrt",
+            "C": 10.0,
+            "windows": False,
+            "maps": "paper" if changes.get("scheduler") is None else None,
+        }
+        return cls(**(settings | changes))
 
     def fit(self, X: Iterable[ImageLike], y: ArrayLike) -> "LatticeClassifier":
         """Learn from the images ``X`` (paths or arrays) and their labels ``y``.
@@ -234,7 +244,8 @@ class LatticeClassifier(ClassifierMixin, BaseEstimator):
                 raise ValueError("the SVM's weights must be finite")
         if localizer is not None and getattr(localizer, "n_classes", 0) != len(classes):
             raise ValueError("the localizer must know the classifier's classes")
-        vars(self).update({f"{x}_": state[x] for x in _LEARNT})
+        for name in _LEARNT:
+            setattr(self, f"{name}_", state[name])
         return self
 
     def __sklearn_tags__(self) -> Any:
@@ -249,13 +260,13 @@ class LatticeClassifier(ClassifierMixin, BaseEstimator):
         windows, stride = settings.pop("windows"), settings.pop("test_stride")
         if windows not in (False, True):
             raise ValueError(f"windows is True or False, not {windows!r}")
-        if not isinstance(stride, Integral) or not 1 <= stride <= _MAX_STRIDE:
+        if not isinstance(stride, Integral) or not 1 <= int(stride) <= _MAX_STRIDE:
             raise ValueError(
                 f"test_stride must be a whole number from 1 to {_MAX_STRIDE}, not {stride!r}"
             )
         if damping not in _DAMPING:
             raise ValueError(f"damping is 'log' or 'sqrt', not {damping!r}")
-        if not isinstance(penalty, Real) or not 0 < penalty < np.inf:
+        if not isinstance(penalty, Real) or not 0 < float(penalty) < np.inf:
             raise ValueError(f"C must be a positive number, not {penalty!r}")
         if maps not in ("default", "paper", None):
             raise ValueError(f"maps is 'default', 'paper' or None, not {maps!r}")

@@ -233,7 +233,7 @@ class LatticeVocabulary(TransformerMixin, BaseEstimator):
 
 def image_list(images: Iterable[ImageLike]) -> list[ImageLike]:
     """Return the images as a list, refusing a lone image and an empty set."""
-    shape = getattr(images, "shape", ())
+    shape: Any = getattr(images, "shape", ())
     lone = len(shape) == 2 or len(shape) == 3 and shape[2] <= 4
     if lone or isinstance(images, str | PathLike | Image.Image):
         raise ValueError(
