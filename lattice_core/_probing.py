@@ -78,7 +78,7 @@ def _prepare(
         batch[1, r] = _hash(keys, batch[0, r], words)
         prefetch(slots, np.int64(batch[1, r] & mask))
     for r in range(runs):
-        row = np.int64(slots[batch[1, r] & mask] & _LOW)
+        row: Any = np.int64(slots[batch[1, r] & mask] & _LOW)
         prefetch(stored, max(row - 1, 0) * len(words))
     return runs
 

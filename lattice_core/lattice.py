@@ -180,7 +180,7 @@ class Lattice:
     def levels(self, keys: ArrayLike) -> NDArray[np.uint8]:
         """Unpack keys into one level per descriptor element."""
         packed = self.check_keys(keys)
-        pairs = packed.view(np.uint8)[..., None] >> np.arange(0, 8, 2, dtype=np.uint8) & 3
+        pairs: NDArray = packed.view(np.uint8)[..., None] >> np.arange(0, 8, 2, dtype=np.uint8) & 3
         by_cell = pairs.reshape(-1, ORIENTATIONS, self.cells**2).transpose(0, 2, 1)
         return by_cell.reshape(*packed.shape[:-1], self.dimensions)
 
@@ -287,7 +287,7 @@ class Lattice:
     def _blocks(self, grey: NDArray, planes: dict[int, NDArray] | None = None) -> Iterator[Block]:
         """Work tile by tile, writing into ``planes[size]`` if given and else into new arrays."""
         fill = extraction.key_kernel(self.cells, self.thresholds is None)
-        edges = tuple(np.float32([*(self.thresholds or ()), 2, 2, 2][:3]))
+        edges = tuple(np.array([*(self.thresholds or ()), 2, 2, 2][:3], np.float32))
         word = np.uint32 if self.cells == 4 else np.uint8
         grid, unit = self.grid(grey.shape), self._unit
         height, width = grey.shape

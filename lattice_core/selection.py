@@ -54,7 +54,7 @@ def _moves(cells: int, kinds: str) -> NDArray[np.int64]:
     Elements are numbered as in a key, and -1 stands for none.
     """
     element = np.arange(ORIENTATIONS * cells**2).reshape(ORIENTATIONS, cells, cells)
-    moves = []
+    moves: list[tuple] = []
     if "E" in kinds or "D" in kinds:
         least = 0 if "E" in kinds else 1
         moves += [move for e in element.flat for move in ((e, -1, 0), (-1, e, least))]

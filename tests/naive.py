@@ -55,7 +55,7 @@ def neighbours(levels, kinds, n_levels):
             if "O" in kinds and grid[here]:
                 offer((here, -1), ((i, j, (o + change) % 8), 1))
             for there in (i + change, j, o), (i, j + change, o):
-                if "S" in kinds and grid[here] and 0 <= min(there) and max(there[:2]) < cells:
+                if "S" in kinds and grid[here] and min(there) >= 0 and max(there[:2]) < cells:
                     offer((here, -1), (there, 1))
     return found
 
