@@ -15,11 +15,11 @@ from lattice_core.extraction import key_kernel
 
 @numba.njit
 def _peak(values: np.ndarray, out: np.ndarray, rounds: int) -> None:
-    """Multiply, convert and shift, as the kernel does, on data in the fastest cache."""
+    """Multiply, convert and combine, as the kernel does, on data in the fastest cache."""
     key = v.load64(out, 0)
     for n in range(rounds):
         for at in range(0, 1024, 64):
-            key = v.push(key, v.to_int(v.load64(values, at) * np.float32(n)))
+            key = key + v.to_int(v.load64(values, at) * np.float32(n))
     v.store(out, 0, key)
 
 

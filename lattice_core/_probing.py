@@ -14,7 +14,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ._jit import kernel
-from ._simd import prefetch
+from ._simd import any_set, load_like, prefetch, store
 
 BATCH = 256
 _kernel = kernel(_nrt=False)  # reference counting in the inner loops would double their time
@@ -25,6 +25,11 @@ _GOLDEN, _ROOT2 = np.uint64(0x9E3779B97F4A7C15), np.uint64(0xB504F333F9DE6485)
 def workspace() -> NDArray[np.uint64]:
     """Return room for the ``batch`` argument of a kernel."""
     return np.empty((3, BATCH + 1), np.uint64)
+
+
+@kernel(inline="always")
+def _key(keys: NDArray, n: Any, words: tuple) -> Any:
+    return load_like(keys, np.int64(n) * len(words), words)
 
 
 @kernel(inline="always")
@@ -39,20 +44,12 @@ def _hash(keys: NDArray, n: Any, words: tuple) -> Any:
 
 
 @kernel(inline="always")
-def _differ(a: NDArray, i: Any, b: NDArray, j: Any, words: tuple) -> Any:
-    bits = np.uint64(0)
-    for w in range(len(words)):
-        bits |= a[np.uint64(i), w] ^ b[np.uint64(j), w]
-    return bits != 0
-
-
-@kernel(inline="always")
 def _probe(slots: NDArray, stored: NDArray, keys: NDArray, n: Any, code: Any, words: tuple) -> Any:
     """Return the slot that holds the key or is free for it, and the number of slots looked at."""
-    mask = np.uint64(len(slots) - 1)
+    mask, key = np.uint64(len(slots) - 1), _key(keys, n, words)
     at, step, looks = code & mask, code >> _HALF | _ONE, 1  # an odd step visits every slot
     while slots[at] and (
-        (slots[at] ^ code) >> _HALF or _differ(stored, (slots[at] & _LOW) - _ONE, keys, n, words)
+        (slots[at] ^ code) >> _HALF or any_set(key - _key(stored, (slots[at] & _LOW) - _ONE, words))
     ):
         at, looks = (at + step) & mask, looks + 1
     return at, looks
@@ -67,19 +64,24 @@ def _prepare(
     Returns the number of runs. ``batch[0]`` gets their starts and the last one's end, and
     ``batch[1]`` their hashes.
     """
-    stop, runs = min(start + BATCH, len(keys)), 1
-    batch[0, 0] = start
+    starts, codes = batch[0], batch[1]
+    stop, runs, last = min(start + BATCH, len(keys)), 1, _key(keys, start, words)
+    starts[0] = start
     for n in range(start + 1, stop):
-        batch[0, np.uint64(runs)] = n
-        runs += _differ(keys, n, keys, n - 1, words)
-    batch[0, runs] = stop
+        starts[np.uint64(runs)], key = n, _key(keys, n, words)
+        runs, last = runs + any_set(key - last), key
+    starts[runs] = stop
     mask = np.uint64(len(slots) - 1)
     for r in range(runs):
-        batch[1, r] = _hash(keys, batch[0, r], words)
-        prefetch(slots, np.int64(batch[1, r] & mask))
+        codes[r] = _hash(keys, starts[r], words)
+        prefetch(slots, np.int64(codes[r] & mask))
+        prefetch(keys, (np.int64(starts[r]) + BATCH) * len(words))
     for r in range(runs):
-        row: Any = np.int64(slots[batch[1, r] & mask] & _LOW)
-        prefetch(stored, max(row - 1, 0) * len(words))
+        slot = slots[codes[r] & mask]
+        match = (slot ^ codes[r]) >> _HALF == 0
+        prefetch(stored, (np.int64(slot & _LOW) - 1) * match * len(words))
+        clash = (slot != 0) & ~match
+        prefetch(slots, np.int64((codes[r] + (codes[r] >> _HALF | _ONE)) & mask) * clash)
     return runs
 
 
@@ -123,8 +125,7 @@ def add(
             n, code = batch[0, r], batch[1, r]
             at, _ = _probe(slots, stored, keys, n, code, words)
             if not slots[at]:
-                for w in range(len(words)):
-                    stored[np.uint64(used), w] = keys[n, w]
+                store(stored, used * len(words), _key(keys, n, words))
                 counts[np.uint64(used)] = 0
                 used += 1
                 slots[at] = code & ~_LOW | np.uint64(used)

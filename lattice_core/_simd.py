@@ -18,7 +18,7 @@ intrinsic: Any = extending.intrinsic  # callers do not pass the first, typing ar
 
 
 class Vector(types.Type):
-    """``lanes`` values of type int32 or float32."""
+    """``lanes`` values of one integer or floating type."""
 
     def __init__(self, dtype: Any, lanes: int) -> None:
         self.dtype, self.lanes = dtype, lanes
@@ -79,8 +79,9 @@ load1, load8, load16, load64 = map(_loader, (1, 8, 16, 64))
 
 @intrinsic
 def load_like(typing: Any, array: Any, index: Any, model: Any) -> Any:
-    """Load as many lanes as ``model`` has."""
-    return Vector(array.dtype, model.lanes)(array, types.intp, model), _emit_load
+    """Load as many lanes as ``model``, a vector or a tuple, has."""
+    lanes = model.lanes if isinstance(model, Vector) else len(model)
+    return Vector(array.dtype, lanes)(array, types.intp, model), _emit_load
 
 
 @intrinsic
@@ -194,7 +195,7 @@ def any_set(typing: Any, vector: Any) -> Any:
     """Say whether any bit of any lane is set."""
 
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        bits = builder.bitcast(args[0], ir.IntType(32 * vector.lanes))
+        bits = builder.bitcast(args[0], ir.IntType(vector.dtype.bitwidth * vector.lanes))
         return builder.icmp_unsigned("!=", bits, bits.type(0))
 
     return types.boolean(vector), emit

@@ -235,7 +235,9 @@ class BinTable:
     def _grow(self, bins: int) -> None:
         if bins > int(self.max_load * len(self._slots)):
             self._index(bins)
-        room = int(self.max_load * len(self._slots))  # pages cost nothing until they are written
-        keys, counts = np.empty((room, len(self._words)), np.uint64), np.empty(room, np.int64)
-        keys[: len(self)], counts[: len(self)] = self.keys, self.values
-        self._keys, self._values = keys, counts
+        if bins > len(self._keys):
+            # Pages cost nothing until they are written, so a wide margin is free and saves copies.
+            room = max(int(self.max_load * len(self._slots)), min(8 * bins, bins + 2**24))
+            keys, counts = np.empty((room, len(self._words)), np.uint64), np.empty(room, np.int64)
+            keys[: len(self)], counts[: len(self)] = self.keys, self.values
+            self._keys, self._values = keys, counts

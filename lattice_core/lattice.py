@@ -18,7 +18,7 @@ from .parallel import imap
 
 PAPER_SIZES = (16, 20, 24, 28, 32, 36, 40, 48, 56, 64, 76, 88, 104)
 MAX_SIZE = 1024
-_TILE = 640  # patch corners a side; bounds the working memory for any image
+_TILE = 224  # patches along a tile's side: few enough that its sums and keys stay in the cache
 _STEEPEST = 361  # 255 * sqrt(2), the largest gradient magnitude
 
 
@@ -214,7 +214,7 @@ class Lattice:
                 f"a mask must be a boolean array of its image's shape {grey.shape}, "
                 f"not {inside.dtype} of shape {inside.shape}"
             )
-        expected = min(grey.size, _TILE**2) // self.stride**2  # about one bin a pixel
+        expected = min(grey.size, 2**19) // self.stride**2  # about one bin a pixel
         table = BinTable(self, reserve=expected)
         for size, rows, columns, keys in self._blocks(grey):
             if inside is not None:
@@ -251,11 +251,10 @@ class Lattice:
         if isinstance(images, Sized) and isinstance(masks, Sized) and len(images) != len(masks):
             raise ValueError(f"there are {len(images)} images but {len(masks)} masks")
         pairs = ((x, None) for x in images) if masks is None else zip(images, masks, strict=True)
-        table = BinTable(self)
-        work = imap(
-            lambda pair: self.histogram(*pair), pairs, threads, "counting", length_hint(images)
-        )
-        for part in work:
+        table, total = BinTable(self), length_hint(images)
+        for part in imap(lambda pair: self.histogram(*pair), pairs, threads, "counting", total):
+            if len(table) == 0:  # growing stalls every thread, so guess the final size
+                table = BinTable(self, reserve=min(len(part) * total // 2, 2**23))
             table += part
         return table
 
@@ -291,14 +290,15 @@ class Lattice:
         word = np.uint32 if self.cells == 4 else np.uint8
         grid, unit = self.grid(grey.shape), self._unit
         height, width = grey.shape
-        for top in range(0, height - self.sizes[0], _TILE):
-            for left in range(0, width - self.sizes[0], _TILE):
-                reach = _TILE + self.sizes[-1]
+        tile = _TILE * min(grid[0][1].step, 3)
+        for top in range(0, height - self.sizes[0], tile):
+            for left in range(0, width - self.sizes[0], tile):
+                reach = tile + self.sizes[-1]
                 window = min(reach, height - top), min(reach, width - left)
                 sums = extraction.integral_image(grey, top, left, *window, unit)
                 for size, all_rows, all_columns in grid:
                     step = all_rows.step
-                    ys, xs = (slice(-(-at // step), -(-(at + _TILE) // step)) for at in (top, left))
+                    ys, xs = (slice(-(-at // step), -(-(at + tile) // step)) for at in (top, left))
                     rows, columns = all_rows[ys], all_columns[xs]
                     if not rows or not columns:
                         continue
