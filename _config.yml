@@ -2,7 +2,7 @@ title: Visual Words
 author: the Visual Words developers
 copyright: "2026"
 only_build_toc_files: true
-exclude_patterns: [.venv, .cache, _build, "**.ipynb", "**.ipynb_checkpoints"]
+exclude_patterns: [".*", _build, "**.ipynb", "**.ipynb_checkpoints"]
 bibtex_bibfiles: [book/references.bib]
 
 execute:
