@@ -1,6 +1,6 @@
 """A k-means codebook, and the exact nearest word of a descriptor."""
 
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any, Self
 
 import numpy as np
@@ -9,7 +9,10 @@ from threadpoolctl import threadpool_limits
 
 from lattice_core._jit import kernel
 
+from ._arrays import bounded_matrix
+
 _LIMIT = 1e9  # beyond this, float32 squared distances could overflow
+_matrix = partial(bounded_matrix, limit=_LIMIT)
 _BLOCK = 256  # descriptors searched at once, so that their bounds stay in the cache
 _GROUPS = 64  # words are ruled out a group at a time
 
@@ -111,15 +114,6 @@ class Codebook:
         if not isinstance(centres, np.ndarray) or centres.dtype.kind != "f":
             raise ValueError("a saved codebook must hold its centres as an array of floats")
         return cls(centres)
-
-
-def _matrix(values: ArrayLike, name: str) -> NDArray[np.float32]:
-    matrix = np.ascontiguousarray(values, np.float32)
-    if matrix.ndim != 2:
-        raise ValueError(f"{name} must be a 2-D array, one a row, not shape {matrix.shape}")
-    if not -_LIMIT <= matrix.min(initial=0) <= matrix.max(initial=0) <= _LIMIT:
-        raise ValueError(f"{name} must be finite and between {-_LIMIT:g} and {_LIMIT:g}")
-    return matrix
 
 
 @kernel

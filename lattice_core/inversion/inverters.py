@@ -1,6 +1,7 @@
 """Three ways to guess a patch's pixels from its descriptor. All serve any kind of descriptor."""
 
 import warnings
+from functools import partial
 from typing import Any, Self
 
 import numpy as np
@@ -8,9 +9,11 @@ from numpy.typing import ArrayLike, NDArray
 from scipy.fft import dctn, idctn
 
 from .._jit import kernel
+from ._arrays import bounded_matrix
 from .patches import as_stack
 
 _LIMIT = 65504  # the largest half-precision number
+_matrix = partial(bounded_matrix, limit=_LIMIT)
 
 
 class Inverter:
@@ -270,15 +273,6 @@ def _pairs(descriptors: ArrayLike, patches: ArrayLike) -> tuple[NDArray, NDArray
         raise ValueError(f"training needs pairs: {len(inputs)} descriptors, {len(stack)} patches")
     pixels = stack.reshape(len(stack), -1)
     return inputs, pixels - pixels.mean(axis=1, keepdims=True)
-
-
-def _matrix(values: ArrayLike, name: str) -> NDArray[np.float32]:
-    array = np.ascontiguousarray(values, np.float32)
-    if array.ndim != 2:
-        raise ValueError(f"{name} must be a 2-D array, not shape {array.shape}")
-    if not -_LIMIT <= array.min(initial=0) <= array.max(initial=0) <= _LIMIT:
-        raise ValueError(f"{name} must be finite and between {-_LIMIT} and {_LIMIT}")
-    return array
 
 
 def _rounded(values: ArrayLike, name: str) -> NDArray[np.float32]:
