@@ -6,7 +6,7 @@ exclude_patterns: [".*", _build, "**.ipynb", "**.ipynb_checkpoints"]
 bibtex_bibfiles: [book/references.bib]
 
 execute:
-  execute_notebooks: force
+  execute_notebooks: inline
   timeout: 300
   stderr_output: error
 
@@ -32,6 +32,7 @@ sphinx:
     bibtex_reference_style: author_year
     bibtex_default_style: plain
     nb_merge_streams: true
+    nb_eval_name_regex: '^plots\.said\.\w+$'
     autodoc_typehints: none
     autodoc_member_order: bysource
     napoleon_use_ivar: true

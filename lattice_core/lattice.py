@@ -177,6 +177,17 @@ class Lattice:
         """Yield the keys of all patches piece by piece, in bounded memory."""
         return self._blocks(self._grey(image))
 
+    def round(self, descriptors: ArrayLike) -> NDArray[np.uint8]:
+        """Return the level of each element of descriptors, such as those of `describe`."""
+        values = np.asarray(descriptors, np.float32)
+        if self.thresholds is None:
+            return np.minimum(self.n_levels * values, self.n_levels - 1).astype(np.uint8)
+        return np.digitize(values, np.array(self.thresholds, np.float32)).astype(np.uint8)
+
+    def encode(self, descriptors: ArrayLike) -> NDArray[np.uint64]:
+        """Return the key of each descriptor: `round`, then `pack`."""
+        return self.pack(self.round(descriptors))
+
     def levels(self, keys: ArrayLike) -> NDArray[np.uint8]:
         """Unpack keys into one level per descriptor element."""
         packed = self.check_keys(keys)

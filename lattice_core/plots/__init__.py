@@ -2,16 +2,21 @@
 
 from .arrows import glyph, glyphs
 from .figures import COLOURS, DIVERGING, gallery, style
-from .page import quote, slider, table
+from .page import check, quote, quoted, said, source, table
+from .sliders import slider
 
 __all__ = [
     "COLOURS",
     "DIVERGING",
+    "check",
     "gallery",
     "glyph",
     "glyphs",
     "quote",
+    "quoted",
+    "said",
     "slider",
+    "source",
     "style",
     "table",
 ]

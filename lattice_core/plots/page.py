@@ -1,80 +1,81 @@
-"""Things that go straight into the page: sliders, tables and numbers quoted in prose."""
+"""Things that go straight into the page: tables, source code and numbers quoted in prose."""
 
-import base64
-import io
-from collections.abc import Iterable, Sequence
-from html import escape
+import inspect
+import json
+from collections.abc import Callable
+from types import SimpleNamespace
 from typing import Any
 
-import matplotlib.pyplot as plt
 import numpy as np
 import pandas as pd
-from IPython.display import display
-from matplotlib.figure import Figure
-from myst_nb import glue
-from PIL import Image
+from pygments import highlight
+from pygments.formatters import HtmlFormatter
+from pygments.lexers import PythonLexer
 
-_SHOW_FRAME = (
-    "const frames = this.closest('.slider').querySelectorAll('img');"
-    "frames.forEach((frame, n) => frame.hidden = n != this.value);"
-    "this.nextElementSibling.textContent = frames[this.value].dataset.value;"
-)
+from ..outputs import show
+from ..resources import ROOT
+
+_UNSEEN = '<span class="unseen" hidden></span>'
+_QUOTED = "quoted: "
+
+#: The texts that `quote` has been given, as attributes.
+said = SimpleNamespace()
+
+
+class _Text(str):
+    """A string that prose shows without quotation marks."""
+
+    def __repr__(self) -> str:
+        return str(self)
 
 
 def quote(**texts: object) -> None:
-    """Make each text available to prose as ``{glue:text}`name```."""
-    for name, text in texts.items():
-        glue(name, str(text), display=False)
+    """Give texts to the prose, which shows one by evaluating ``plots.said.name``.
+
+    The reader sees no output. The chapter's snapshot keeps the texts, so nbval compares them.
+    """
+    vars(said).update({name: _Text(text) for name, text in texts.items()})
+    show(_UNSEEN, _QUOTED + json.dumps({name: str(text) for name, text in texts.items()}))
+
+
+def quotes_in(notebook: dict[str, Any]) -> dict[str, str]:
+    """Return all that an executed notebook gave to `quote`."""
+    texts: dict[str, str] = {}
+    for cell in notebook["cells"]:
+        for output in cell.get("outputs", []):
+            plain = "".join(output.get("data", {}).get("text/plain", ""))
+            if plain.startswith(_QUOTED):
+                texts |= json.loads(plain.removeprefix(_QUOTED))
+    return texts
+
+
+def quoted(chapter: str) -> dict[str, str]:
+    """Return what a chapter of the book, such as ``"lattice/table"``, quotes when unchanged."""
+    return quotes_in(json.loads((ROOT / "book" / f"{chapter}.ipynb").read_text("utf-8")))
+
+
+def check(*values: Any, decimals: int = 2) -> None:
+    """Note numbers from a figure for nbval, which cannot compare pictures. Readers see nothing."""
+    numbers = np.concatenate([np.ravel(value) for value in values]).astype(float)
+    show(_UNSEEN, "checked: " + " ".join(f"{number:z.{decimals}f}" for number in numbers))
+
+
+def source(*functions: Callable[..., Any]) -> None:
+    """Show the code of functions from the library."""
+    code = "\n\n".join(map(inspect.getsource, functions))
+    names = ", ".join(function.__name__ for function in functions)
+    show(highlight(code, PythonLexer(), HtmlFormatter()), f"<source of {names}>")
 
 
 def table(data: Any, decimals: int = 1, index: bool = True, **frame: Any) -> None:
     """Show ``pandas.DataFrame(data, **frame)``, with floats rounded and thousands separated."""
 
     def cell(value: Any) -> str:
+        if value is None:
+            return "–"
         if isinstance(value, float | np.floating):
             return "–" if np.isnan(value) else f"{value:,.{decimals}f}"
         return f"{value:,}" if isinstance(value, int | np.integer) else str(value)
 
     texts = pd.DataFrame(data, **frame).map(cell)
-    html = texts.to_html(index=index, border=0)
-    display({"text/html": html, "text/plain": texts.to_string(index=index)}, raw=True)
-
-
-def _webp(frame: Any) -> str:
-    if isinstance(frame, Figure):
-        drawn = io.BytesIO()
-        frame.savefig(drawn, format="rgba", dpi=frame.dpi)
-        plt.close(frame)
-        picture = Image.frombytes("RGBA", frame.canvas.get_width_height(), drawn.getvalue())
-    else:
-        picture = Image.fromarray(np.clip(np.rint(frame), 0, 255).astype(np.uint8))
-    file = io.BytesIO()
-    picture.convert("RGB").save(file, "WEBP", quality=88, method=2)
-    return base64.b64encode(file.getvalue()).decode()
-
-
-def slider(frames: Iterable[Any], values: Sequence[Any], label: str, start: int = 0) -> None:
-    """Show one of several frames, chosen by a slider that works in a static page.
-
-    Parameters
-    ----------
-    frames : iterable of matplotlib figures, or of arrays on a 0-255 scale
-    values : sequence
-        What to show beside the slider for each frame.
-    label : str
-        What the slider changes.
-    start : int
-        The frame shown first.
-    """
-    names, title = [escape(str(value)) for value in values], escape(label)
-    images = "".join(
-        f'<img src="data:image/webp;base64,{_webp(frame)}" data-value="{name}" '
-        f'alt="{title}: {name}"{"" if n == start else " hidden"}>'
-        for n, (frame, name) in enumerate(zip(frames, names, strict=True))
-    )
-    html = (
-        f'<div class="slider">{images}<label>{title} <input type="range" autocomplete="off" '
-        f'min="0" max="{len(names) - 1}" value="{start}" oninput="{_SHOW_FRAME}">'
-        f"<output>{names[start]}</output></label></div>"
-    )
-    display({"text/html": html, "text/plain": f"<slider: {label}, {len(names)} frames>"}, raw=True)
+    show(texts.to_html(index=index, border=0), texts.to_string(index=index))

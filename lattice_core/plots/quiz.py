@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 from IPython.display import display
 
-from .page import _webp
+from .sliders import _webp
 
 _STYLE = """
 .quiz .cards { display: grid; grid-template-columns: repeat(auto-fill, minmax(13rem, 1fr)); }
