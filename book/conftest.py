@@ -1,11 +1,12 @@
-"""nbval settings: chapters run without data sets, and only their text is compared."""
+"""nbval settings: chapters run without data sets and check their records. Text is compared."""
 
 import os
 
-from chapters import BULKY
+from chapters import BULKY, SETTINGS
 
-for name in "LATTICE_DATA", "LATTICE_RECOMPUTE", "LATTICE_VERIFY", "MPLBACKEND":
+for name in SETTINGS:
     os.environ.pop(name, None)
+os.environ["LATTICE_CHECK"] = "1"
 os.environ["TQDM_DISABLE"] = "1"
 
 

@@ -9,7 +9,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import NamedTuple
 
-from .datasets import MSRC, DataSet, Graz02, Scenes15
+from .datasets import MSRC, Graz02, Published, Scenes15
 
 #: The most bytes that one archive may unpack to. The largest official one needs a tenth of it.
 MAX_UNPACKED = 4 << 30
@@ -31,7 +31,7 @@ class Archive(NamedTuple):
 class Source(NamedTuple):
     """A data set, its terms of use, and its archives."""
 
-    kind: type[DataSet]
+    kind: type[Published]
     terms: str
     archives: tuple[Archive, ...]
 

@@ -1,7 +1,72 @@
-"""The classification rate at equal error, and its uncertainty."""
+"""Classification rates, and estimates with their bootstrap intervals."""
+
+from collections.abc import Iterable
+from typing import Self
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
+
+
+class Estimate:
+    """A measured value, with its values on bootstrap samples of the images.
+
+    It prints with its 95% interval. Two estimates that saw the same samples can be subtracted,
+    which gives a paired difference.
+
+    Parameters
+    ----------
+    value : float
+        What was measured on the images themselves.
+    draws : array of float
+        What was measured on each bootstrap sample.
+
+    Examples
+    --------
+    >>> ours, theirs = Estimate(80, [78, 80, 82]), Estimate(75, [74, 75, 76])
+    >>> ours
+    80.0 (78.1 to 81.9)
+    >>> f"{ours - theirs:+.0f}"
+    '+5 (+4 to +6)'
+    """
+
+    def __init__(self, value: float, draws: ArrayLike) -> None:
+        self.value, self.draws = float(value), np.asarray(draws, float)
+        self.low, self.high = np.percentile(self.draws, [2.5, 97.5]).tolist()
+
+    @classmethod
+    def at_equal_error(cls, truth: ArrayLike, scores: ArrayLike) -> Self:
+        """Estimate `equal_error_rate`."""
+        return cls(equal_error_rate(truth, scores), resampled_rates(truth, scores))
+
+    @classmethod
+    def balanced(cls, right: ArrayLike, labels: ArrayLike, draws: int = 2000) -> Self:
+        """Estimate the mean per-class rate in per cent, from which images were named rightly."""
+        hits, classes, random = (
+            100.0 * np.asarray(right),
+            np.asarray(labels),
+            np.random.default_rng(0),
+        )
+        groups = [hits[classes == label] for label in np.unique(classes)]
+        return cls.mean(
+            cls(group.mean(), random.choice(group, (draws, len(group))).mean(axis=1))
+            for group in groups
+        )
+
+    @classmethod
+    def mean(cls, estimates: Iterable["Estimate"]) -> Self:
+        """Average some estimates, sample by sample."""
+        values, draws = zip(*((each.value, each.draws) for each in estimates))
+        return cls(float(np.mean(values)), np.mean(draws, axis=0))
+
+    def __sub__(self, other: "Estimate") -> "Estimate":
+        return Estimate(self.value - other.value, self.draws - other.draws)
+
+    def __format__(self, form: str) -> str:
+        value, low, high = (format(x, form or ".1f") for x in (self.value, self.low, self.high))
+        return f"{value} ({low} to {high})".replace("-", "−")
+
+    def __repr__(self) -> str:
+        return format(self)
 
 
 def equal_error_rate(truth: ArrayLike, scores: ArrayLike) -> float:

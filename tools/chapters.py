@@ -1,6 +1,8 @@
-"""Run the book's chapters: recompute their records, refresh their snapshots, or preview them."""
+"""Run the book's chapters: for their records, models and snapshots, or as a reader would."""
 
+import json
 import os
+import re
 import shutil
 import subprocess
 import sys
@@ -19,6 +21,11 @@ ROOT = Path(__file__).resolve().parents[1]
 PAGES = click.argument("pages", nargs=-1, type=click.Path(exists=True, path_type=Path))
 #: Outputs that a snapshot leaves out, and that nbval therefore does not compare.
 BULKY = ("image/png", "image/jpeg", "image/svg+xml", "text/html")
+#: What would make a chapter's output depend on the shell that it is run from.
+SETTINGS = [
+    *(f"LATTICE_{x}" for x in ("DATA", "RECOMPUTE", "VERIFY", "RESULTS", "SHIP_TO", "ANSWERS")),
+    "MPLBACKEND",
+]
 
 
 def chapters() -> list[Path]:
@@ -34,11 +41,11 @@ def code(page: Path) -> str:
     return "\n\n".join(c.source for c in jupytext.read(page).cells if c.cell_type == "code")
 
 
-def run(page: Path, **environment: str) -> str:
-    """Run a chapter as a script, with its progress bars showing, and return what it printed."""
+def run(page: Path, text: str | None = None, **environment: str) -> str:
+    """Run a chapter, or ``text`` in its place, as a script. Return what it printed."""
     with tempfile.TemporaryDirectory() as folder:
         script = Path(folder) / "chapter.py"
-        script.write_text(code(page), "utf-8")
+        script.write_text(text or code(page), "utf-8")
         quiet = "ignore:FigureCanvasAgg is non-interactive,ignore:More than 20 figures"
         env = os.environ | environment | {"MPLBACKEND": "Agg", "PYTHONWARNINGS": quiet}
         if "LATTICE_DATA" in env:
@@ -53,7 +60,8 @@ def run(page: Path, **environment: str) -> str:
 
 def owners(names: list[str], pages: list[Path]) -> list[Path]:
     """Return the chapters that name one of the records, or all of them if a name is computed."""
-    found = [[page for page in pages if f'"{name}"' in code(page)] for name in names]
+    families = [re.sub(r"-(\d+|bike|car|person)$", "-", name) for name in names]
+    found = [[page for page in pages if f'"{name}' in code(page)] for name in families]
     return [page for page in pages if not all(found) or any(page in hits for hits in found)]
 
 
@@ -77,6 +85,18 @@ def reproduce(pages: tuple[Path, ...], only: str) -> None:
 
 
 @main.command()
+@PAGES
+def models(pages: tuple[Path, ...]) -> None:
+    """Train the shipped models again, replace their files, and recompute their records."""
+    records = sorted((ROOT / "data" / "results").glob("*.json"))
+    trainers = [file.stem for file in records if json.loads(file.read_text("utf-8"))["models"]]
+    for page in pages or chapters():
+        if "ship(" in code(page):
+            run(page, LATTICE_RECOMPUTE=",".join(trainers), LATTICE_SHIP_TO=str(ROOT / "data/models"))
+    click.echo("Other records may use these models: run `make reproduce ONLY=stale`.")
+
+
+@main.command()
 @click.argument("names", nargs=-1, required=True)
 def verify(names: tuple[str, ...]) -> None:
     """Recompute the named records, and fail if any differs from the stored one."""
@@ -94,7 +114,7 @@ def verify(names: tuple[str, ...]) -> None:
 @PAGES
 def snapshot(pages: tuple[Path, ...]) -> None:
     """Execute chapters without data sets, and store their text output for nbval."""
-    for name in "LATTICE_DATA", "LATTICE_RECOMPUTE", "LATTICE_VERIFY", "MPLBACKEND":
+    for name in SETTINGS:
         os.environ.pop(name, None)
     os.environ["TQDM_DISABLE"] = "1"
     for page in pages or chapters():
@@ -108,9 +128,11 @@ def snapshot(pages: tuple[Path, ...]) -> None:
             for output in cell.get("outputs", []):
                 if output.get("name") == "stderr":
                     raise click.ClickException(f"{page} wrote to standard error: {output.text}")
+                if "Computed live" in str(output):
+                    raise click.ClickException(f"{page} has a stale record: run `make reproduce`")
                 for kind in BULKY:
                     output.get("data", {}).pop(kind, None)
-        notebook.metadata.pop("language_info", None)
+        notebook.metadata = {"kernelspec": notebook.metadata["kernelspec"]}  # not paired
         nbformat.write(notebook, page.with_suffix(".ipynb"))
         click.echo(f"{page}: {time.perf_counter() - start:.0f} s")
 

@@ -1,5 +1,6 @@
-"""Which images of 15 Scenes train, tune and test the shipped inverters, and how scores pool."""
+"""Which images of a data set train, tune and test an inverter, and how scores pool."""
 
+from itertools import compress
 from pathlib import Path
 
 import numpy as np
@@ -7,20 +8,23 @@ from numpy.typing import ArrayLike, NDArray
 from PIL import Image
 from scipy.stats import sem
 
-from ..datasets import Scenes15
+from ..datasets import DataSet
 from ..images import ImageLike, as_grey
 
 
-def parts(scenes: Scenes15) -> dict[str, list[Path]]:
-    """Return the ``"fit"``, ``"validation"`` and ``"held-out"`` images: 90, 10 and 10 a class.
+def parts(data: DataSet) -> dict[str, list[Path]]:
+    """Return the ``"fit"``, ``"validation"`` and ``"held-out"`` images.
 
-    The first two make up the training side of ``scenes.split(0)``.
+    Every tenth training image validates, and the others fit. The last ten test images of each
+    label are held out, or half of them where that is fewer. On 15 Scenes that makes 90, 10 and 10
+    a class.
     """
-    train, rest = scenes.split(0)
-    last = [rest[scenes.labels[rest] == label][-10:] for label in np.unique(scenes.labels)]
-    chosen = np.setdiff1d(train, train[::10]), train[::10], np.concatenate(last)
-    names = "fit", "validation", "held-out"
-    return {name: [scenes.paths[n] for n in part] for name, part in zip(names, chosen)}
+    train, held_out = data.train.paths, []
+    for label in dict.fromkeys(data.test.labels):
+        paths = list(compress(data.test.paths, data.test.labels == label))
+        held_out += paths[len(paths) // 2 :][-10:]
+    fit = [path for n, path in enumerate(train) if n % 10]
+    return {"fit": fit, "validation": train[::10], "held-out": held_out}
 
 
 def square(image: ImageLike, side: int = 256) -> NDArray[np.float32]:

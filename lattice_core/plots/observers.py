@@ -28,7 +28,7 @@ def against_machine(
     x, splits = [places[level] for level in machine], np.array(list(machine.values()))
     mean, green, right = splits.mean(axis=1), COLOURS["green"], len(LEVELS) - 0.7
     ax.fill_between(x, splits.min(axis=1), splits.max(axis=1), color=green, alpha=0.25, lw=0)
-    ax.plot(x, mean, "s-", color=green, label="machine: bag of words")
+    ax.plot(x, mean, "s-", color=green, label="machine: bag of words, on 15 Scenes")
     ax.hlines(mean[-1], x[-1], right, green, "dashed", lw=1)
     ax.axhline(100 / 15, color=COLOURS["grey"], ls=":", label="guessing among 15 classes")
 

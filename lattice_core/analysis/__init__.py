@@ -1,0 +1,34 @@
+"""Measurements that several notebooks make. Those of the seven questions take any `BinTable`."""
+
+from .bags import KMeansVocabulary, sampled_descriptors
+from .questions import (
+    compactness,
+    emptiness,
+    frequencies,
+    overlap,
+    similarity,
+    spread,
+    thinned,
+    winners,
+)
+from .svms import cross_validated_rate, fit_svm, folds, held_out_scores
+from .trials import both_descriptors, timed
+
+__all__ = [
+    "KMeansVocabulary",
+    "both_descriptors",
+    "compactness",
+    "cross_validated_rate",
+    "emptiness",
+    "fit_svm",
+    "folds",
+    "frequencies",
+    "held_out_scores",
+    "overlap",
+    "sampled_descriptors",
+    "similarity",
+    "spread",
+    "thinned",
+    "timed",
+    "winners",
+]

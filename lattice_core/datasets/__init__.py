@@ -1,0 +1,30 @@
+"""Data sets behind one interface: the papers' three, any folder, and a small sample."""
+
+from .base import DataSet, Part
+from .folder import Folder
+from .graz import Graz02, graz02
+from .msrc2 import MSRC, msrc
+from .photographs import PHOTOGRAPHS, photograph, photograph_path, read_photo
+from .published import Published, available
+from .sampled import sample, write_sample
+from .scenes import Scenes15, scenes15
+
+__all__ = [
+    "MSRC",
+    "PHOTOGRAPHS",
+    "DataSet",
+    "Folder",
+    "Graz02",
+    "Part",
+    "Published",
+    "Scenes15",
+    "available",
+    "graz02",
+    "msrc",
+    "photograph",
+    "photograph_path",
+    "read_photo",
+    "sample",
+    "scenes15",
+    "write_sample",
+]
