@@ -1,5 +1,7 @@
 """The chapters, their snapshots and their records agree. nbval then runs the snapshots."""
 
+import hashlib
+import json
 import re
 import shutil
 import subprocess
@@ -49,3 +51,20 @@ def test_nbval_notices_a_changed_threshold(tmp_path):
     done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)
     assert done.returncode == 1 and "Cell outputs differ" in done.stdout
     assert "The commonest name takes" in done.stdout
+
+
+@pytest.mark.parametrize("page", chapters(), ids=lambda page: page.stem)
+def test_a_chapter_has_one_short_cell_of_parameters_near_its_top(page):
+    cells = [cell for cell in jupytext.read(page).cells if cell.cell_type == "code"]
+    tagged = [n for n, cell in enumerate(cells) if "parameters" in cell.metadata.get("tags", [])]
+    assert tagged == ([] if page.stem in ("scoreboard", "benchmarks") else [1])
+    for n in tagged:
+        assert re.fullmatch(r"(\w+ = .+\n){1,3}", cells[n].source + "\n")
+
+
+def test_every_shipped_model_is_the_one_that_a_record_trained():
+    hashes = {}
+    for record in (ROOT / "data" / "results").iterdir():
+        hashes |= json.loads(record.read_text("utf-8"))["models"]
+    models = (ROOT / "data" / "models").iterdir()
+    assert hashes == {x.stem: hashlib.sha256(x.read_bytes()).hexdigest() for x in models}

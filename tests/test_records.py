@@ -3,69 +3,191 @@ import runpy
 
 import pytest
 
-from lattice_core.records import StaleRecordError, recorded
+import lattice_core as lc
+from lattice_core.datasets import Folder, sample
+from lattice_core.records import StaleRecordError, alike, models, recorded, running
+from lattice_core.records.results import differences
 
 CHAPTER = """
+from functools import partial
+
 import numpy as np
-from lattice_core.records import record
+
+import lattice_core as lc
+from lattice_core.records import record, ship
 
 FACTOR = 2
 
-class Data:
-    name, value = "numbers", 21
-    def digest(self):
-        return "abc"
+def helper(x, offset=0, *, scale=1):
+    return FACTOR * x * scale + offset
 
-def helper(x):
-    return FACTOR * x
+def closure(step):
+    return lambda x: x + step
 
-def measure(data, extra):
-    return {"answer": np.array([helper(data.value) + extra])}
+class Shift:
+    by = 0
+    def __call__(self, x):
+        return x + self.by
 
-result = record("answer", measure, Data, extra=0)
+bump = closure(0)
+
+def measure(data, extra, adjust):
+    ship(lc.Lattice(stride=FACTOR), "grid")
+    answer = Shift()(bump(adjust(len(data.train)))) + extra
+    patches = len(lc.Lattice().patches((17, 17)))
+    return {"answer": np.array([answer]), "runs": [{"patches": patches, "times": clock()}]}
+
+def clock():
+    import time
+    return time.perf_counter()
+
+result = record("answer", measure, loader, extra=0, adjust=partial(helper, offset=0))
 """
+
+
+class Numbers:
+    name, train, content = "numbers", range(21), "abc"
+
+    def digest(self):
+        return self.content
 
 
 @pytest.fixture
 def run(tmp_path, monkeypatch):
+    """Run the chapter, with `Numbers` in the role of one of the papers' data sets."""
     monkeypatch.setenv("LATTICE_RESULTS", str(tmp_path))
+    monkeypatch.setattr(running, "_PUBLISHED", (Numbers,))
+    monkeypatch.setattr(models, "model_path", lambda name: tmp_path / f"{name}.lattice")
 
-    def run(old="", new="", recompute="", verify=""):
-        monkeypatch.setenv("LATTICE_RECOMPUTE", recompute)
-        monkeypatch.setenv("LATTICE_VERIFY", verify)
+    def run(old="", new="", loader=Numbers, **settings):
+        for name in "recompute", "verify", "check", "ship_to":
+            monkeypatch.setenv(f"LATTICE_{name.upper()}", str(settings.get(name, "")))
+        assert old in CHAPTER
         script = tmp_path / f"chapter{len(list(tmp_path.iterdir()))}.py"
         script.write_text(CHAPTER.replace(old, new) if old else CHAPTER)
-        return runpy.run_path(str(script))["result"]
+        return runpy.run_path(str(script), {"loader": loader})["result"]
 
     return run
 
 
-def test_a_record_is_written_on_request_and_then_read(run, tmp_path):
-    with pytest.raises(StaleRecordError, match="missing.*make reproduce ONLY=answer"):
-        run()
-    assert run(recompute="1") == run("21", "5") == recorded("answer") == {"answer": [42]}
-    stored = json.loads((tmp_path / "answer.json").read_text())
-    assert (stored["data_digest"], stored["settings"]) == ("abc", {"extra": "0"})
+def test_a_record_is_written_on_request_and_then_read(run, tmp_path, monkeypatch, capsys):
+    assert run()["answer"] == [64] and not (tmp_path / "answer.json").exists()
+    run(recompute="1")
+    monkeypatch.setattr(Numbers, "train", range(5))
+    capsys.readouterr()
+    result = run()
+    assert (result["answer"], result.data, result.recorded) == ([42], "numbers", True)
+    assert result == recorded("answer")
+    assert "Recorded on numbers" in capsys.readouterr().out
 
 
 @pytest.mark.parametrize(
-    "edit", [("+ extra", "- extra"), ("* x", "+ x"), ("= 2\n", "= 3\n"), ("extra=0", "extra=1")]
+    ("old", "new", "answer"),
+    [
+        ("+ extra", "+ extra + 1", 65),
+        ("FACTOR * x", "FACTOR + x", 34),
+        ("= 2\n", "= 3\n", 96),
+        ("extra=0", "extra=1", 65),
+        ("helper, offset=0", "helper, offset=1", 65),
+        ("scale=1", "scale=2", 128),
+        ("closure(0)", "closure(1)", 65),
+        ("by = 0", "by = 1", 65),
+    ],
 )
-def test_a_change_of_code_constant_or_setting_makes_it_stale(run, edit):
+def test_any_change_runs_live_on_the_sample_and_fails_the_checks(run, capsys, old, new, answer):
     run(recompute="stale")
+    capsys.readouterr()
+    result = run(old, new)
+    assert (result["answer"], result.data, result.recorded) == ([answer], "the sample", False)
+    printed = capsys.readouterr().out
+    assert "Computed live on the sample" in printed and "Recorded" not in printed
+    run(old, new, check=1)
+    assert "Stale record: answer: its code or settings" in capsys.readouterr().out
     with pytest.raises(StaleRecordError, match="stale"):
-        run(*edit)
+        run(old, new, verify="answer")
 
 
-def test_comments_and_layout_do_not(run):
+def test_comments_and_layout_do_not_count(run):
     run(recompute="answer")
-    assert run("return FACTOR * x", '"Doc."\n    return (FACTOR*x)  # note') == {"answer": [42]}
+    assert run("return x + self.by", '"Doc."\n        return (x+self.by)  # note').recorded
 
 
-def test_verifying_finds_another_result_or_other_data(run):
+@pytest.mark.parametrize("value", ["Shift()", "np.random.default_rng(0)", "iter([0])"])
+def test_what_cannot_be_digested_is_never_recorded(run, value):
+    setup = "bump = closure(0)\n\ndef measure(data, extra, adjust):\n"
+    edit = setup, f"opaque = {value}\n{setup}    opaque\n"
+    with pytest.raises(TypeError, match="cannot notice a change"):
+        run(*edit, recompute="1")
     run(recompute="1")
-    assert run(verify="answer") == {"answer": [42]}
+    assert not run(*edit).recorded
+
+
+def test_a_data_set_is_analysed_live_and_never_recorded(run, tmp_path):
+    result = run(loader=Folder(sample().root), recompute="1")
+    assert result["answer"] == [64] and result.data.startswith("the folder")
+    assert not (tmp_path / "answer.json").exists()
+
+
+def test_results_that_are_compared_come_from_the_same_data(run):
+    stored = run(recompute="1")
+    assert alike(stored, stored) == [stored, stored]
+    live = run("extra=0", "extra=1")
+    assert [result["answer"] for result in alike(stored, live)] == [[64], [65]]
+    assert recorded("answer", like=live)["answer"] == [64]
+
+
+def test_a_check_notices_a_change_in_the_library(run, tmp_path, monkeypatch, capsys):
+    run(recompute="1", ship_to=tmp_path)
+    run(check=1)
+    assert "Stale" not in capsys.readouterr().out
+    monkeypatch.setattr(lc.Lattice, "patches", lambda self, shape: [])
+    run(check=1)
+    assert "answer['runs'][0]['patches'] was 1, and is now 0" in capsys.readouterr().out
+    assert run(recompute="stale")["runs"][0]["patches"] == 0
+
+
+def test_only_the_explicit_command_writes_a_model(run, tmp_path, capsys):
+    shipped = tmp_path / "grid.lattice"
+    shipped.write_bytes(b"the shipped model")
+    run(recompute="1"), run(verify="answer"), run("extra=0", "extra=1", ship_to=tmp_path)
+    run(check=1)
+    assert shipped.read_bytes() == b"the shipped model"
+    assert "'grid' is not the one that it trained" in capsys.readouterr().out
+    run(recompute="1", ship_to=tmp_path)
+    run(check=1)
+    assert lc.load(shipped) == lc.Lattice(stride=2) and "Stale" not in capsys.readouterr().out
+
+
+def test_times_are_kept_apart_and_come_back(run, tmp_path):
+    result = run(recompute="1")
+    stored = json.loads((tmp_path / "answer.json").read_text())
+    assert stored["result"]["runs"] == [{"patches": 1}]
+    assert stored["times"] == [[["runs", 0], result["runs"][0]["times"]]]
+    assert run(verify="answer") == result
+
+
+def test_verifying_finds_another_result_or_other_data(run, monkeypatch):
+    run(recompute="1")
+    monkeypatch.setattr(Numbers, "train", range(5))
     with pytest.raises(StaleRecordError, match="was 42, and is now 10"):
-        run("21", "5", verify="answer")
+        run(verify="answer")
+    monkeypatch.setattr(Numbers, "content", "xyz")
     with pytest.raises(StaleRecordError, match="another copy"):
-        run("abc", "xyz", verify="answer")
+        run(verify="answer")
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "same"),
+    [
+        ({"score": 0.3655}, {"score": 0.3654}, True),
+        ({"margin": 0.02358}, {"margin": 0.02362}, True),
+        ({"score": 0.365}, {"score": 0.37}, False),
+        ({"rate": 88.4}, {"rate": 88.1}, False),
+        ({"bins": 15_000_000}, {"bins": 15_000_001}, False),
+        ({"confusion": [[5, 1]]}, {"confusion": [[4, 2]]}, True),
+        ({"confusion": [[5, 1]]}, {"confusion": [[3, 3]]}, False),
+        ({"scores": [1.0]}, {"scores": [1.0, 2.0]}, False),
+    ],
+)
+def test_rounding_passes_and_a_real_change_does_not(old, new, same):
+    assert (not list(differences(old, new, "record", {"confusion": 1}))) == same

@@ -16,6 +16,10 @@ import jupytext
 import nbformat
 import yaml
 from nbclient import NotebookClient
+from PIL import Image
+
+from lattice_core.datasets import photograph_path
+from lattice_core.parallel import imap
 
 ROOT = Path(__file__).resolve().parents[1]
 PAGES = click.argument("pages", nargs=-1, type=click.Path(exists=True, path_type=Path))
@@ -92,7 +96,11 @@ def models(pages: tuple[Path, ...]) -> None:
     trainers = [file.stem for file in records if json.loads(file.read_text("utf-8"))["models"]]
     for page in pages or chapters():
         if "ship(" in code(page):
-            run(page, LATTICE_RECOMPUTE=",".join(trainers), LATTICE_SHIP_TO=str(ROOT / "data/models"))
+            run(
+                page,
+                LATTICE_RECOMPUTE=",".join(trainers),
+                LATTICE_SHIP_TO=str(ROOT / "data/models"),
+            )
     click.echo("Other records may use these models: run `make reproduce ONLY=stale`.")
 
 
@@ -135,6 +143,56 @@ def snapshot(pages: tuple[Path, ...]) -> None:
         notebook.metadata = {"kernelspec": notebook.metadata["kernelspec"]}  # not paired
         nbformat.write(notebook, page.with_suffix(".ipynb"))
         click.echo(f"{page}: {time.perf_counter() - start:.0f} s")
+
+
+@main.command()
+@PAGES
+@click.option("--lattice", default="lc.Lattice(cells=2, stride=2, n_levels=3)", show_default=True)
+@click.option("--photo", type=click.Path(exists=True), help="By default, a tall WebP file.")
+@click.option("--folder", type=click.Path(exists=True), help="By default, two tiny classes.")
+@click.option("--no-folder", is_flag=True, help="Leave the folder unset, and so use the sample.")
+def trial(
+    pages: tuple[Path, ...], lattice: str, photo: str | None, folder: str | None, no_folder: bool
+) -> None:
+    """Run chapters with other parameters, as a reader would. Fail if one does not reach its end."""
+    for name in SETTINGS:
+        os.environ.pop(name, None)
+    with tempfile.TemporaryDirectory() as scratch:
+        made_photo, made_folder = readers_files(Path(scratch))
+        values = {"lattice": lattice, "lattices": f"[{lattice}]", "trials": "5"}
+        values["photo"] = repr(str(Path(photo or made_photo).resolve()))
+        values["folder"] = "None" if no_folder else repr(str(Path(folder or made_folder).resolve()))
+
+        def attempt(page: Path) -> None:
+            start = time.perf_counter()
+            run(page, with_parameters(page, values), LATTICE_THREADS="1", OMP_NUM_THREADS="1")
+            click.echo(f"{page}: {time.perf_counter() - start:.0f} s")
+
+        changeable = [x for x in pages or chapters() if with_parameters(x, values) != code(x)]
+        list(imap(attempt, changeable, label="chapters"))
+
+
+def with_parameters(page: Path, values: dict[str, str]) -> str:
+    """Return a chapter's `code`, with other expressions in its cell of parameters."""
+    cells = [cell for cell in jupytext.read(page).cells if cell.cell_type == "code"]
+    for cell in cells:
+        if "parameters" in cell.metadata.get("tags", []):
+            lines = (line.partition(" = ") for line in cell.source.splitlines())
+            cell.source = "\n".join(f"{name} = {values.get(name, old)}" for name, _, old in lines)
+    return "\n\n".join(cell.source for cell in cells)
+
+
+def readers_files(home: Path) -> tuple[Path, Path]:
+    """Write a photograph and a folder that are as unlike the book's as a reader's may be."""
+    with Image.open(photograph_path("coffee")) as picture:
+        picture.resize((1013, 1790)).save(home / "tall one.webp")
+    for label, name in ("cups & <saucers>", "coffee"), ("$pace_", "rocket"):
+        (home / "my pictures" / label).mkdir(parents=True)
+        with Image.open(photograph_path(name)) as picture:
+            for n in range(3):
+                piece = picture.crop((90 * n, 40 * n, 200 + 130 * n, 150 + 60 * n))
+                piece.save(home / "my pictures" / label / f"{n}.JPG")
+    return home / "tall one.webp", home / "my pictures"
 
 
 @main.command()

@@ -2,7 +2,7 @@
 
 import json
 import os
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -59,15 +59,18 @@ def with_times(result: Any, times: list[list[Any]]) -> Any:
     return result
 
 
-def differences(old: Any, new: Any, where: str, slack: float = 0) -> Iterator[str]:
-    """Describe where two results differ by more than rounding, or than ``slack`` if it is given."""
+def differences(
+    old: Any, new: Any, where: str, slack: Mapping[str, float], allowed: float = 0
+) -> Iterator[str]:
+    """Describe where two results differ by more than rounding, or than their entry's ``slack``."""
     if isinstance(old, dict) and isinstance(new, dict) and old.keys() == new.keys():
         for key in old:
-            yield from differences(old[key], new[key], f"{where}[{key!r}]", slack)
+            place = f"{where}[{key!r}]"
+            yield from differences(old[key], new[key], place, slack, slack.get(key, allowed))
     elif isinstance(old, list) and isinstance(new, list) and len(old) == len(new):
         for n, (before, after) in enumerate(zip(old, new)):
-            yield from differences(before, after, f"{where}[{n}]", slack)
-    elif old != new and not _close(old, new, slack):
+            yield from differences(before, after, f"{where}[{n}]", slack, allowed)
+    elif old != new and not _close(old, new, allowed):
         yield f"{where} was {old!r:.80}, and is now {new!r:.80}"
 
 

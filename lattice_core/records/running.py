@@ -41,7 +41,7 @@ def record(
     loader: Callable[[], Any] | DataSet,
     *,
     on_sample: dict[str, Any] | None = None,
-    slack: float = 0,
+    slack: dict[str, float] | None = None,
     **settings: Any,
 ) -> Any:
     """Return ``function(data, **settings)`` as JSON values, and say what ``data`` was.
@@ -62,11 +62,11 @@ def record(
         `Folder`, is always analysed live.
     on_sample : dict, optional
         Settings that replace others on the sample, where those need a download or a long time.
-    slack : float
-        How far a number may move when the record is verified, if rounding can change the course
-        of the analysis, as it can that of k-means.
+    slack : dict, optional
+        How far the numbers under some keys may move when the record is verified. It is for what
+        rounding can tip over, such as one image's answer or the course of k-means.
     """
-    analysis = _Analysis(name, function, loader, settings, on_sample or {}, slack)
+    analysis = _Analysis(name, function, loader, settings, on_sample or {}, slack or {})
     if isinstance(loader, DataSet):
         return analysis.live(loader)
     recompute = os.environ.get("LATTICE_RECOMPUTE", "").split(",")
@@ -118,7 +118,7 @@ class _Analysis:
     loader: Any
     settings: dict[str, Any]
     on_sample: dict[str, Any]
-    slack: float
+    slack: dict[str, float]
 
     def digest(self) -> str:
         return source_digest(self.function, [self.settings, self.on_sample])
@@ -196,7 +196,7 @@ class _Analysis:
         """Run again, and describe the first difference from the stored result."""
         result = self.run(data)
         results.take_times(result)
-        stored, slack = results.read(self.name)[field], 0 if data is None else self.slack
+        stored, slack = results.read(self.name)[field], {} if data is None else self.slack
         return next(results.differences(stored, result, self.name, slack), None)
 
 

@@ -1,0 +1,69 @@
+import numpy as np
+import pytest
+
+import lattice_core as lc
+from lattice_core import analysis
+from lattice_core.datasets import sample
+from lattice_core.rates import Estimate
+
+LATTICE = lc.Lattice(cells=2)
+
+
+def table(**counts):
+    keys = np.array([[ord(name)] for name in counts], np.uint64)
+    return lc.BinTable(LATTICE, keys, list(counts.values()))
+
+
+def test_the_questions_on_tables_of_a_few_bins():
+    train, test = table(a=1, b=6, c=3), table(b=2, d=2)
+    assert analysis.emptiness(train) == {"patches": 10, "bins": 3, "once": pytest.approx(100 / 3)}
+    found = analysis.frequencies(train, test)
+    assert found["counts"].tolist() == [6, 3, 1] and found["top 10,000"] == 1
+    assert found["train"].tolist() == [0.6, 0.9, 1] and found["test"].tolist() == [0.5] * 3
+    assert analysis.overlap({"x": train, "y": table(b=5, d=5)}) == {"x and y": 0.5}
+    best = analysis.winners(train, test, [table(c=1).keys, table(a=1, c=1).keys], count=2)
+    assert best["keys"].ravel().tolist() == [ord("c"), ord("b")] and list(best["images"]) == [2, 0]
+
+
+def test_similarity_counts_the_tails():
+    first, second = table(a=50, b=50), table(a=50, c=50)
+    found = analysis.similarity({"same": (first, first), "other": (first, second)})
+    assert [row["above 20"] for row in found["rows"].values()] == [0, 1]
+    assert found["rows"]["other"]["below 0.1"] == 1 and found["confirmed"] == 0
+
+
+def test_spread_is_the_root_of_the_total_variance():
+    vectors = np.random.default_rng(0).normal(size=(21, 5))
+    labels = np.append(np.arange(20) % 3, 3)
+    naive = [np.sqrt(vectors[labels == n].var(axis=0, ddof=1).sum()) for n in range(3)]
+    assert analysis.spread(vectors, labels) == pytest.approx([*naive, np.nan], nan_ok=True)
+
+
+def test_folds_hold_every_image_out_once_however_few():
+    held = np.array([~train for train in analysis.folds([0, 0, 1, 1, 1, 1, 1])])
+    assert held.shape == (2, 7) and held.sum(axis=0).tolist() == [1] * 7
+
+
+def test_cross_validation_learns_a_signal_and_not_noise():
+    truth, noise = np.arange(200) % 2 == 0, np.random.default_rng(0).normal(size=(200, 300))
+    signal = noise + 0.5 * truth[:, None]
+    assert analysis.cross_validated_rate(signal @ signal.T, truth, 1) > 95
+    assert 38 < analysis.cross_validated_rate(noise @ noise.T, truth, 1) < 62
+
+
+def test_kmeans_words_count_every_patch():
+    lattice, images = lc.Lattice(stride=8), sample().train.paths[::8]
+    counts = analysis.KMeansVocabulary(lattice, 5).fit(images).transform(images)
+    assert counts.sum(axis=1).tolist() == [len(lattice.patches((160, 160)))] * 4
+
+
+def test_both_descriptors_exist_for_any_lattice():
+    both = analysis.both_descriptors(lc.Lattice(cells=2, sizes=(6, 8, 10)))
+    assert (both[4].sizes, both[2].sizes) == ((8, 12), (6, 8, 10))
+
+
+def test_a_balanced_estimate_weighs_classes_alike_and_pairs_its_draws():
+    labels, right = np.repeat([0, 1], [100, 10]), np.arange(110) < 105
+    rate = Estimate.balanced(right, labels)
+    assert rate.value == 75 and (rate.low, rate.high) == (60, 90)
+    assert f"{rate - Estimate.balanced(right, labels):+.0f}" == "+0 (+0 to +0)"
