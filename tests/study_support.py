@@ -60,13 +60,15 @@ def trial_token(page):
 class Server:
     """`lattice study serve` in a process of its own, which can be killed and started again."""
 
-    def __init__(self, database):
-        self.database, self.port = database, 0
+    def __init__(self, database, open_files=None):
+        self.database, self.port, self.open_files = database, 0, open_files
         self.start()
 
     def start(self):
         command = [sys.executable, "-c", "from lattice_core.cli import main; main()"]
         command += ["study", "serve", "-d", str(self.database), "--port", str(self.port)]
+        if self.open_files:
+            command = ["sh", "-c", f'ulimit -n {self.open_files} && exec "$@"', "sh", *command]
         self.process = subprocess.Popen(command, stdout=subprocess.PIPE, text=True)
         announced = re.search(r"(http://127\.0\.0\.1:(\d+))/", self.process.stdout.readline())
         self.url, self.port = announced[1], int(announced[2])

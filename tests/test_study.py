@@ -4,12 +4,14 @@ import csv
 import io
 import re
 import shutil
+import socket
 import sqlite3
 import threading
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from http.client import HTTPException
 from pathlib import Path
+from types import SimpleNamespace
 from urllib.error import HTTPError
 from urllib.request import HTTPCookieProcessor, ProxyHandler, build_opener
 
@@ -23,7 +25,8 @@ from study_support import HOSTILE, Server, identify, make_study, stored, trial_t
 
 from lattice_core import datasets
 from lattice_core.cli import main
-from lattice_core.study import LEVELS, app, pictures, store
+from lattice_core.study import LEVELS, app, pictures, results, store
+from lattice_core.study import server as serving
 
 VERSION_1 = Path(__file__).parent / "data" / "study-v1.sql"
 
@@ -115,6 +118,69 @@ def test_repeated_requests_count_once(study):
     assert current(client) == trial
     assert [send(client, trial, choice) for choice in (1, 1, 2)] == [303, 303, 409]
     assert [answer.answer for answer in study.answers()] == [HOSTILE[1]]
+
+
+def hand_over(client, page=None, **more):
+    mark = re.search(r'name="mark" value="(\w+)"', page or client.post("/leave").text)[1]
+    return client.post("/leave", data={"mark": mark, **more}).status_code
+
+
+def test_a_hand_over_needs_the_present_participants_consent(client):
+    trial, old_tab = current(client), client.post("/leave").text
+    assert "answered 0 of 6" in old_tab
+    assert hand_over(client) == 200 and current(client) == trial
+    assert hand_over(client, sure="on") == 303
+    client.post("/start")
+    newcomers = current(client)
+    assert newcomers != trial
+    assert hand_over(client, old_tab, sure="on") == 200 and current(client) == newcomers
+
+
+def test_a_hand_over_leaves_another_study_on_the_host_alone(client, tmp_path):
+    trial = current(client)
+    with closing(store.Study(make_study(tmp_path / "other"))) as other:
+        first, client.application = client.application, app.create_app(other)
+        client.get("/")
+        client.post("/start")
+        assert hand_over(client, sure="on") == 303
+        assert "Welcome back" not in client.get("/").text
+    client.application = first
+    assert current(client) == trial and "answered 0 of 6" in client.get("/").text
+
+
+def test_classes_that_differ_only_in_spacing_stay_apart(tmp_path):
+    names = ["a b", "a  b", " a b", " "]
+    with closing(store.Study(make_study(tmp_path / "s", names, trials=12))) as study:
+        client = join(study)
+        for _ in range(12):
+            send(client, current(client), 1)
+    lattice("export", "-d", tmp_path / "s", "-o", tmp_path / "a.csv")
+    answers = results.read_answers(tmp_path / "a.csv")
+    assert {answer.truth for answer in answers} == {"a b", "a b (2)", "a b (3)", "(2)"}
+    assert sum(answer.truth == answer.answer for answer in answers) == 3
+
+
+def test_more_connections_than_open_files_only_wait(tmp_path):
+    database = make_study(tmp_path / "s")
+    with closing(Server(database, open_files=256)) as server:
+        browser = build_opener(ProxyHandler({}), HTTPCookieProcessor())
+        crowd = [socket.create_connection(("127.0.0.1", server.port), 60) for _ in range(300)]
+        for connection in crowd:
+            connection.sendall(b"GET /static/study.css HTTP/1.1\r\nHost: localhost\r\n\r\n")
+        assert {connection.recv(12) for connection in crowd} == {b"HTTP/1.1 200"}
+        browser.open(server.url, timeout=60)
+        trial = trial_token(browser.open(f"{server.url}/start", b"", 60).read().decode())
+        browser.open(f"{server.url}/answer", f"trial={trial}&choice=0".encode(), 60)
+        for connection in crowd:
+            connection.close()
+    assert len(stored(database)) == 1
+
+
+def test_other_machines_are_given_addresses_that_they_can_use(monkeypatch):
+    known = ["127.0.0.1", "169.254.3.3", "192.0.2.7"]
+    entries = [SimpleNamespace(family=socket.AF_INET, address=address) for address in known]
+    monkeypatch.setattr(serving.psutil, "net_if_addrs", lambda: {"any": entries})
+    assert serving.addresses(socket.AF_INET) == ["192.0.2.7"]
 
 
 def test_nothing_personal_is_stored(study):
@@ -272,7 +338,7 @@ def folder(tmp_path):
 def served(monkeypatch):
     """The hosts that `lattice study serve` would have listened on."""
     hosts = []
-    monkeypatch.setattr(app, "serve", lambda study, host, port, announce: hosts.append(host))
+    monkeypatch.setattr(serving, "serve", lambda study, host, port, announce: hosts.append(host))
     return hosts
 
 

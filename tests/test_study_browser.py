@@ -46,13 +46,18 @@ def test_the_whole_flow_with_every_mishap(browser, tmp_path):
         stale = context.new_page()
         stale.goto(page.url)
         showing(stale, 1)
+        page.get_by_role("link", name="Back to the picture").click()
+        expect(page.locator("#picture")).to_be_in_viewport(ratio=1)
         page.keyboard.press("2")
 
         second = showing(page, 2)
         stale.keyboard.press("3")
         assert showing(stale, 2) == second
+        expect(stale.get_by_role("status")).to_contain_text("first answer stands")
         stale.close()
         page.go_back()
+        page.reload()
+        expect(page.get_by_text("You have answered 1 of 5")).to_be_in_viewport()
         page.get_by_role("button", name="Continue").click()
         assert showing(page, 2) == second
         page.get_by_role("button", name=HOSTILE[0]).dblclick()
@@ -82,12 +87,33 @@ def test_the_whole_flow_with_every_mishap(browser, tmp_path):
 
         expect(page.get_by_role("heading")).to_have_text("Thank you")
         page.get_by_role("button", name="Hand over").click()
+        page.get_by_role("button", name="Yes, hand over").click()
         page.get_by_role("button", name="Start").click()
         showing(page, 1)
     answers = [(a.participant, a.trial, HOSTILE.index(a.answer)) for a in stored(database)]
     assert answers == [(1, 1, 1), (1, 2, 0), (1, 3, 2), (1, 4, 1), (1, 5, 0)]
     assert not errors
     assert all(url.startswith(server.url) for url in requests)
+
+
+def test_examples_come_into_sight_and_keys_wait_for_the_picture(browser, tmp_path):
+    names = [*Scenes15.classes[:8], "Donaudampfschifffahrt"]
+    database = make_study(tmp_path / "s", names, each=2)
+    small = {"viewport": {"width": 360, "height": 640}}
+    with closing(Server(database)) as server, browser.new_context(**small) as context:
+        page = context.new_page()
+        page.goto(server.url)
+        page.get_by_role("button", name="Start").click()
+        showing(page, 1)
+        assert page.locator(".choices span").last.bounding_box()["height"] < 25  # one line
+        page.get_by_text("Examples of each class").click()
+        expect(page.get_by_alt_text("Example of coast")).to_be_in_viewport()
+        expect(page.get_by_role("link", name="Back to the picture")).to_be_in_viewport()
+        page.keyboard.press("1")
+        expect(page.locator("#picture")).to_be_in_viewport(ratio=1)
+        page.keyboard.press("2")
+        showing(page, 2)
+    assert [answer.answer for answer in stored(database)] == ["coast"]
 
 
 def test_fifteen_classes_fit_a_phone_and_work_without_scripts(browser, tmp_path):

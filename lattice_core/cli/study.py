@@ -54,7 +54,7 @@ def serve(folder: Path | None, database: Path, host: str, port: int, **settings:
     Later runs carry on with that study, and need neither FOLDER nor the settings.
     """
     from ..folders import class_folders
-    from ..study import app, store
+    from ..study import server, store
 
     if not host:
         raise ValueError("--host is empty; use 127.0.0.1, or 0.0.0.0 to let other machines in")
@@ -70,7 +70,9 @@ def serve(folder: Path | None, database: Path, host: str, port: int, **settings:
             raise ValueError(f"{database} was made from other files than {folder} holds; {advice}")
         summary = f"{len(running.classes)} classes, {running.trials} trials a participant"
         click.echo(f"{database}: {summary}, {len(running.answers())} answers so far", err=True)
-        app.serve(running, host, port, lambda url: click.echo(f"Serving on {url} (Ctrl-C stops)"))
+        server.serve(
+            running, host, port, lambda url: click.echo(f"Serving on {url} (Ctrl-C stops)")
+        )
 
 
 def _prepare(folder: Path | None, database: Path, settings: dict[str, Any]) -> None:
@@ -80,6 +82,7 @@ def _prepare(folder: Path | None, database: Path, settings: dict[str, Any]) -> N
     from ..study import pictures, store
 
     check_destination(database)
+    click.echo(f"{database}: drawing and painting the photographs, which is done once", err=True)
     if folder:
         classes = class_folders(folder)
     else:

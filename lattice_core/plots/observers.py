@@ -12,7 +12,9 @@ from .figures import COLOURS
 
 
 def against_machine(
-    machine: Mapping[str, Sequence[float]], observers: Mapping[str, Mapping[str, Rate]]
+    machine: Mapping[str, Sequence[float]],
+    observers: Mapping[str, Mapping[str, Rate]],
+    classes: int = 15,
 ) -> Axes:
     """Draw observers' rates and intervals beside the bag of words on 15 Scenes.
 
@@ -22,6 +24,8 @@ def against_machine(
         The rates over all splits at each level with a codebook, smallest first.
     observers : mapping
         From a label to the result of `rates`. An observer with no answers is not drawn.
+    classes : int
+        The number of classes that the observers chose from, which sets the level of guessing.
     """
     ax = plt.subplots(figsize=(8, 4.2))[1]
     places = {level: x for x, level in enumerate(LEVELS)}
@@ -30,7 +34,9 @@ def against_machine(
     ax.fill_between(x, splits.min(axis=1), splits.max(axis=1), color=green, alpha=0.25, lw=0)
     ax.plot(x, mean, "s-", color=green, label="machine: bag of words, on 15 Scenes")
     ax.hlines(mean[-1], x[-1], right, green, "dashed", lw=1)
-    ax.axhline(100 / 15, color=COLOURS["grey"], ls=":", label="guessing among 15 classes")
+    ax.axhline(
+        100 / classes, color=COLOURS["grey"], ls=":", label=f"guessing among {classes} classes"
+    )
 
     drawn = {label: found for label, found in observers.items() if found}
     for n, (label, found) in enumerate(drawn.items()):

@@ -1,18 +1,15 @@
 """The study's pages. A browser gets random tokens and pixels, never a trial's class or level."""
 
-import logging
+import hashlib
 import re
 import secrets
-import socket
 import string
-from collections.abc import Callable
 
-import waitress
 from flask import Flask, abort, make_response, redirect, render_template, request
 from werkzeug import Response
 from werkzeug.exceptions import HTTPException
 
-from .store import Study
+from .store import Progress, Study
 
 _COOKIE = "lattice_study"
 _KEYS = "123456789" + string.ascii_lowercase
@@ -24,14 +21,29 @@ _HEADERS = {
 }
 
 
-def _participant() -> str:
+def _own_cookie(study: Study) -> str:
+    """Studies on one host share their cookies, so a hand-over sets one for its study alone."""
+    return f"{_COOKIE}_{study.identity()}"
+
+
+def _participant(study: Study) -> str:
     """Return the browser's token, or an empty string."""
-    token = request.cookies.get(_COOKIE, "")
+    token = request.cookies.get(_own_cookie(study)) or request.cookies.get(_COOKIE, "")
     return token if re.fullmatch("[0-9a-f]{32}", token) else ""
 
 
-def _required_participant() -> str:
-    return _participant() or abort(400, "The study needs its cookie to keep your place.")
+def _required_participant(study: Study) -> str:
+    return _participant(study) or abort(400, "The study needs its cookie to keep your place.")
+
+
+def _remember(response: Response, name: str, token: str) -> Response:
+    response.set_cookie(name, token, max_age=365 * 86400, httponly=True, samesite="Lax")
+    return response
+
+
+def _mark(participant: str, progress: Progress) -> str:
+    """Return what ties a hand-over form to one participant at one point of the study."""
+    return hashlib.sha256(f"{participant} {progress.answered}".encode()).hexdigest()[:16]
 
 
 def _field(name: str) -> str:
@@ -52,26 +64,26 @@ def create_app(study: Study) -> Flask:
     @app.get("/")
     def introduction() -> Response:
         # The token is given out before the start, so that a double click starts only once.
-        token = _participant() or secrets.token_hex(16)
+        token = _participant(study) or secrets.token_hex(16)
         page = make_response(render_template("introduction.html", progress=study.progress(token)))
-        page.set_cookie(_COOKIE, token, max_age=365 * 86400, httponly=True, samesite="Lax")
-        return page
+        own = _own_cookie(study)
+        return _remember(page, own if own in request.cookies else _COOKIE, token)
 
     @app.post("/start")
     def start() -> Response:
-        study.enrol(_required_participant())
+        study.enrol(_required_participant(study))
         return redirect("/trial", 303)
 
     @app.get("/trial")
     def trial() -> Response | str:
-        progress = study.progress(_participant())
+        progress = study.progress(_participant(study))
         if progress is None:
             return redirect("/", 303)
         return render_template("trial.html" if progress.trial else "end.html", progress=progress)
 
     @app.post("/answer")
     def answer() -> Response:
-        participant, token, choice = _required_participant(), _field("trial"), _field("choice")
+        participant, token, choice = _required_participant(study), _field("trial"), _field("choice")
         if choice not in choices:
             abort(400, "That is not one of the classes.")
         stored = study.answer(participant, token, int(choice))
@@ -82,15 +94,19 @@ def create_app(study: Study) -> Flask:
         return redirect("/trial", 303)
 
     @app.post("/leave")
-    def leave() -> Response:
-        _required_participant()
-        response = redirect("/", 303)
-        response.delete_cookie(_COOKIE)
-        return response
+    def leave() -> Response | str:
+        participant = _required_participant(study)
+        progress = study.progress(participant)
+        if progress is None:
+            return redirect("/", 303)
+        mark = _mark(participant, progress)
+        if request.form.get("mark") != mark or (progress.trial and "sure" not in request.form):
+            return render_template("confirm.html", progress=progress, mark=mark)
+        return _remember(redirect("/", 303), _own_cookie(study), secrets.token_hex(16))
 
     @app.get("/picture/<token>")
     def picture(token: str) -> Response:
-        return _png(study.picture(_participant(), token))
+        return _png(study.picture(_participant(study), token))
 
     @app.get("/example/<int:photograph>")
     def example(photograph: int) -> Response:
@@ -112,18 +128,3 @@ def create_app(study: Study) -> Flask:
         return response
 
     return app
-
-
-def serve(study: Study, host: str, port: int, announce: Callable[[str], object]) -> None:
-    """Serve a study until Ctrl-C, calling ``announce`` with its address once it listens."""
-    family = socket.AF_INET6 if ":" in host else socket.AF_INET
-    listener = socket.create_server((host, port), family=family)
-    logging.getLogger("waitress.queue").setLevel(logging.ERROR)  # a short queue is normal
-    server = waitress.create_server(
-        create_app(study),
-        sockets=[listener],
-        connection_limit=500,  # a browser keeps up to six open
-        max_request_body_size=4096,
-    )
-    announce(f"http://{f'[{host}]' if ':' in host else host}:{listener.getsockname()[1]}/")
-    server.run()

@@ -1,5 +1,6 @@
 """A study in one SQLite file: its settings, pictures, participants and answers."""
 
+import hashlib
 import json
 import os
 import secrets
@@ -112,6 +113,19 @@ def _named_errors(path: Path) -> Iterator[None]:
         raise OSError(f"{path}: cannot use this as a study's database ({error})") from None
 
 
+def _told_apart(names: list[str]) -> list[str]:
+    """Number the names that would look like an earlier one, on a button or in a spreadsheet."""
+    looks, result = {""}, []
+    for name in names:
+        shown, number = name, 1
+        while (look := " ".join(shown.lstrip("'").split())) in looks:
+            number += 1
+            shown = f"{name.strip()} ({number})"
+        looks.add(look)
+        result.append(shown)
+    return result
+
+
 class Study:
     """An existing study, safe to use from many threads.
 
@@ -122,7 +136,8 @@ class Study:
     settings : dict
         As given to `create`.
     classes : list of str
-        The names of the classes. An answer is an index into them.
+        The names of the classes. An answer is an index into them. One that differs from an earlier
+        one only in its spacing gets a number.
     examples : list of list of int
         The ids of each class's examples.
     trials : int
@@ -155,7 +170,8 @@ class Study:
         # With a rollback journal, not a write-ahead log, the one file holds every answer.
         self._rows("PRAGMA synchronous = EXTRA")
         self.settings = {k: json.loads(v) for k, v in self._rows("SELECT * FROM settings")}
-        self.classes = [name for (name,) in self._rows("SELECT name FROM classes ORDER BY id")]
+        names = self._rows("SELECT name FROM classes ORDER BY id")
+        self.classes = _told_apart([name for (name,) in names])
         rows = self._rows("SELECT id, class, example FROM photographs ORDER BY id")
         self.examples = [
             [index for index, category, example in rows if example and category == wanted]
@@ -177,6 +193,11 @@ class Study:
     def _rows(self, query: str, *values: object) -> list[Any]:
         with self._transaction() as db:
             return db.execute(query, values).fetchall()
+
+    def identity(self) -> str:
+        """Return a name for this study alone, which stays the same once anybody has started."""
+        first = self._rows("SELECT token FROM trials ORDER BY rowid LIMIT 1")
+        return hashlib.sha256(repr(first).encode()).hexdigest()[:16]
 
     def enrol(self, participant: str) -> None:
         """Draw a participant's trials, unless they have some already.
@@ -228,11 +249,11 @@ class Study:
     def answers(self) -> list[Answer]:
         """List all answers by participant and trial. Participants are numbered as they started."""
         query = """
-            SELECT participant, number, photographs.name, level, truth.name, given.name
-            FROM trials
-            JOIN photographs ON photographs.id = photograph
-            JOIN classes AS truth ON truth.id = class
-            JOIN classes AS given ON given.id = answer
+            SELECT participant, number, name, level, class, answer
+            FROM trials JOIN photographs ON id = photograph
+            WHERE answer IS NOT NULL
             ORDER BY participant, number
         """
-        return [Answer(*row) for row in self._rows(query)]
+        names = self.classes
+        rows = self._rows(query)
+        return [Answer._make([*row, names[truth], names[given]]) for *row, truth, given in rows]

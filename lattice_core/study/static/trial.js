@@ -28,18 +28,27 @@ addEventListener("DOMContentLoaded", () => {
     const request = { method: "POST", body, signal: AbortSignal.timeout(20000) };
     const response = await fetch(form.action, request).catch(() => null);
     // After a 4xx this page is out of date. Replacing it keeps old pictures out of the history.
+    if (response?.status === 409) return location.replace("/trial?kept");
     if (response && response.status < 500) return location.replace("/trial");
     problem.textContent = "The server did not confirm your answer. Please try again in a moment.";
     state.remove("sending");
   });
 
+  examples.addEventListener("toggle", () => (examples.open ? examples.scrollIntoView() : scroll(0, 0)));
+  document.getElementById("back").addEventListener("click", (event) => {
+    event.preventDefault();
+    examples.open = false;
+  });
+
   addEventListener("keydown", (event) => {
     if (event.repeat || event.ctrlKey || event.metaKey || event.altKey) return;
     const key = event.key.toLowerCase();
-    if (key === "?") {
-      examples.open = !examples.open;
-      (examples.open ? examples : document.body).scrollIntoView();
-    }
-    buttons.find((button) => button.getAttribute("aria-keyshortcuts") === key)?.click();
+    if (key === "?") examples.open = !examples.open;
+    const button = buttons.find((button) => button.getAttribute("aria-keyshortcuts") === key);
+    if (!button) return;
+    // A key answers only a picture that is in sight. Otherwise it brings the picture back.
+    const { top, height } = picture.getBoundingClientRect();
+    if (top > -height / 10) button.click();
+    else scroll(0, 0);
   });
 });
