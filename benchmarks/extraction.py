@@ -5,7 +5,7 @@ import peers
 from common import photographs, seconds
 
 import lattice_core as lc
-from lattice_core.extraction import integral_image
+from lattice_core.extraction.gradients import integral_image
 
 
 def run() -> dict:

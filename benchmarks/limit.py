@@ -9,8 +9,8 @@ import numpy as np
 from common import photographs, seconds
 
 import lattice_core as lc
-from lattice_core import _simd as v
-from lattice_core.extraction import key_kernel
+from lattice_core._base import simd as v
+from lattice_core.extraction.fused import key_kernel
 
 
 @numba.njit

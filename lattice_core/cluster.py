@@ -23,7 +23,7 @@ from tqdm import tqdm
 
 from .hashing import BinTable
 from .images import ImageLike
-from .lattice import Lattice
+from .keys import KeySpace
 from .selection import ranked, select_words
 
 try:
@@ -47,7 +47,7 @@ Tables = dict[Hashable, BinTable]
 class _Piece(NamedTuple):
     """Some bins of a table. ``arrival`` sorts them into the order that one machine would give."""
 
-    lattice: Lattice
+    lattice: KeySpace
     keys: NDArray[np.uint64]
     counts: NDArray[np.int64]
     arrival: NDArray[np.int64]
@@ -63,18 +63,13 @@ def shard_of(keys: NDArray[np.uint64], shards: int) -> NDArray[np.int64]:
 
 
 def count(
-    lattice: Lattice,
+    lattice: Any,
     images: Iterable[ImageLike],
     masks: Iterable[ArrayLike | None] | None,
     scheduler: Any,
 ) -> BinTable:
     """Do `Lattice.count` on a cluster. The caller receives the whole table; no worker builds it."""
-    images = list(images)
-    if not images:
-        return BinTable(lattice)
-    extras = [None] * len(images) if masks is None else masks
-    with Shards(partial(_histogram, lattice), images, extras, scheduler) as shards:
-        return shards.gather("all")
+    return lattice.count(images, masks, scheduler=scheduler)
 
 
 def imap(
@@ -109,9 +104,11 @@ class Shards:
         ``function(image, extra)`` returns a dict of tables of counts. Tables under the same name
         are added up over all images.
     images : iterable of paths or arrays
+        The images, which the workers read.
     extras : iterable
         One value for each image, such as its label or its mask.
     scheduler : str or distributed.Client
+        The scheduler's address, or a client that is connected to it.
     shards : int, optional
         By default, four for each thread of the cluster.
 
@@ -269,10 +266,6 @@ def _graph(function: Any, batches: list[list[Any]], shards: int) -> tuple[list[A
 
 
 # The rest runs on the workers.
-
-
-def _histogram(lattice: Lattice, image: ImageLike, mask: ArrayLike | None) -> Tables:
-    return {"all": lattice.histogram(image, mask)}
 
 
 def _map_batch(function: Callable[[Any], Any], batch: bytes) -> list[Any]:

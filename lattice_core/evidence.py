@@ -1,4 +1,4 @@
-"""The default likelihood map: positive evidence, spread among places of similar contrast.
+"""The steps of the default likelihood map: evidence, spread among places of similar contrast.
 
 Everything here works on a grid of squares of `SQUARE` pixels, and trusts its input:
 `lattice_core.localization.Localizer` validates.
@@ -11,7 +11,8 @@ from numpy.typing import NDArray
 from PIL import Image
 from scipy.ndimage import gaussian_filter
 
-from ._jit import kernel
+from ._base.jit import kernel
+from .extraction.grid import centres
 from .hashing import BinTable
 from .lattice import Lattice
 
@@ -20,10 +21,7 @@ SQUARE = 8
 #: Mean gradient magnitudes that part faint from medium, and medium from strong contrast.
 CONTRASTS = (15, 30)
 BANDS = len(CONTRASTS) + 1
-_ANY = BANDS  # the band that holds every patch
 _SHADES = 7
-
-Tables = dict[tuple[int, int], BinTable]  # by index of the patch size, and band
 
 
 @kernel(fastmath=True)
@@ -51,94 +49,22 @@ def contrast(grey: NDArray[np.float32]) -> NDArray[np.float64]:
     return gaussian_filter(out, 0.75, mode="nearest")
 
 
-def _patches(
+def patches(
     lattice: Lattice, grey: NDArray[np.float32], contrasts: NDArray
 ) -> Iterator[tuple[int, int, NDArray, NDArray, NDArray]]:
     """Yield the size's index and step, and each patch's key, centre square and band."""
     bands = np.digitize(contrasts, CONTRASTS).ravel()
     for size, rows, columns, keys in lattice.blocks(grey):
-        ys, xs = (
-            (np.arange(r.start, r.stop, r.step) + size // 2) // SQUARE for r in (rows, columns)
-        )
+        ys, xs = centres(rows, size) // SQUARE, centres(columns, size) // SQUARE
         squares = (ys[:, None] * contrasts.shape[1] + xs).ravel()
         index = lattice.sizes.index(size)
         yield index, rows.step, keys.reshape(len(squares), -1), squares, bands[squares]
 
 
-def _empty(lattice: Lattice, reserve: int = 0) -> Tables:
-    parts = np.ndindex(len(lattice.sizes), BANDS + 1)
-    return {(size, band): BinTable(lattice, reserve=reserve) for size, band in parts}
-
-
-def histograms(lattice: Lattice, grey: NDArray[np.float32]) -> Tables:
-    """Count an image's patches for each size: band by band, and all together."""
-    tables = _empty(lattice, reserve=4000)
-    for size, _, keys, _, bands in _patches(lattice, grey, contrast(grey)):
-        for band in range(BANDS):
-            tables[size, band].add(keys.compress(bands == band, axis=0))
-    for (size, band), table in tables.items():
-        if band != _ANY:
-            tables[size, _ANY] += table
-    return tables
-
-
-class Census:
-    """For each bin, how many images of a set contain it and how many patches fall in it."""
-
-    def __init__(self, lattice: Lattice) -> None:
-        self.size, self.images, self.patches = 0, _empty(lattice), _empty(lattice)
-
-    def add(self, image: Tables) -> None:
-        """Take in the `histograms` of one image."""
-        self.size += 1
-        for part, table in image.items():
-            self.images[part].add(table.keys)
-            self.patches[part] += table
-
-    def __iadd__(self, other: "Census") -> "Census":
-        self.size += other.size
-        for part in self.images:
-            self.images[part] += other.images[part]
-            self.patches[part] += other.patches[part]
-        return self
-
-
-def learn(
-    lattice: Lattice, own: Census, everyone: Census, floor: float, by_contrast: bool
-) -> tuple[BinTable, float]:
-    """Return a class's evidence by (bin, size, band), and its mean over other classes' patches.
-
-    Each patch in that mean is scored as if its own image had been left out of the census.
-    """
-    others, sizes = everyone.size - own.size, len(lattice.sizes)
-    fewer = min(own.size, others)
-
-    def evidence(share: NDArray, rival_share: NDArray) -> NDArray:
-        return np.maximum(np.log((fewer * share + 1) / (fewer * rival_share + 1)) - floor, 0)
-
-    bins = BinTable(lattice)
-    for size in range(sizes):
-        bins += own.images[size, _ANY]
-    scores, chance = np.zeros((len(bins), sizes, BANDS), np.float32), 0.0
-    for part, table in own.images.items():
-        size, band = part
-        if band != _ANY and not by_contrast:
-            continue
-        share, rivals = table.counts / own.size, everyone.images[part][table.keys] - table.counts
-        bands = slice(None) if band == _ANY else slice(band, band + 1)
-        scores[bins.rows(table.keys), size, bands] += evidence(share, rivals / others)[:, None]
-        unseen = np.maximum(rivals - 1, 0) / (others - 1) if others > 1 else rivals
-        patches = everyone.patches[part][table.keys] - own.patches[part][table.keys]
-        total = everyone.patches[size, _ANY].total - own.patches[size, _ANY].total
-        chance += float(np.sum(patches * evidence(share, unseen))) / max(total, 1) / sizes
-    useful = scores.any(axis=(1, 2))
-    return BinTable(lattice, bins.keys[useful], scores[useful]), chance
-
-
 def gather(table: BinTable, grey: NDArray[np.float32], contrasts: NDArray) -> NDArray[np.float64]:
     """Return the evidence of the patches centred in each square, with every size weighing alike."""
     total, sizes = np.zeros(contrasts.size), len(table.lattice.sizes)
-    for size, step, keys, squares, bands in _patches(table.lattice, grey, contrasts):
+    for size, step, keys, squares, bands in patches(table.lattice, grey, contrasts):
         _deposit(table.rows(keys), bands, squares, table.values, size, step**2, total)
     return total.reshape(contrasts.shape) / (SQUARE**2 * sizes)
 

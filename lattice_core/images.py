@@ -1,6 +1,7 @@
-"""Files and arrays to grey pictures: two-dimensional, C-contiguous float32 on a 0-255 scale."""
+"""Files and arrays to pictures on a 0-255 scale: grey as float32, and colour as 8-bit RGB."""
 
 import os
+from collections.abc import Callable
 from pathlib import Path
 from typing import TypeAlias
 
@@ -41,28 +42,7 @@ def read_image(path: str | os.PathLike, max_side: int | None = None) -> np.ndarr
     ValueError
         If it has over `MAX_PIXELS` pixels, or values that `as_grey` refuses.
     """
-    path = Path(path)
-    with path.open("rb") as file:
-        if not file.peek(1):
-            raise OSError(f"{path}: the file is empty")
-        try:
-            picture = Image.open(file, formats=_FORMATS)
-            if picture.width * picture.height > MAX_PIXELS:
-                raise Image.DecompressionBombError
-            picture.load()
-            ImageOps.exif_transpose(picture, in_place=True)
-        except (Image.DecompressionBombError, Image.DecompressionBombWarning):
-            raise ValueError(f"{path}: {_too_large()}") from None
-        except UnidentifiedImageError:
-            kinds = "JPEG, PNG, TIFF, WebP, GIF, BMP or PNM"
-            raise OSError(f"{path}: damaged, or not a {kinds} image that Pillow reads") from None
-        except Exception as error:  # Pillow's decoders raise many types on damaged files
-            raise OSError(f"{path}: damaged image ({error})") from None
-        try:
-            grey = _from_picture(picture)
-        except ValueError as error:
-            raise ValueError(f"{path}: {error}") from None
-    return _finish(grey, max_side)
+    return _finish(_read(Path(path), _from_picture), max_side)
 
 
 def as_grey(image: ImageLike, max_side: int | None = None) -> np.ndarray:
@@ -91,11 +71,62 @@ def as_grey(image: ImageLike, max_side: int | None = None) -> np.ndarray:
         For values that are negative, not finite, above white or on an ambiguous scale: floats that
         peak between 1 and 2, and uint16 arrays that peak between 1 and 255.
     """
+    return _finish(_convert(image, _from_picture, _from_array), max_side)
+
+
+def as_colour(image: ImageLike, max_side: int | None = None) -> np.ndarray:
+    """Turn a path, an array or a Pillow image into an upright colour picture.
+
+    It takes and refuses what `as_grey` does. A grey picture gets three equal channels.
+
+    Parameters
+    ----------
+    image : path, array or PIL.Image.Image
+        An array has the shape (rows, columns), or a last axis of grey, grey and alpha, RGB or RGBA.
+    max_side : int, optional
+        Shrink the picture until its longer side is at most this many pixels.
+
+    Returns
+    -------
+    ndarray of uint8, shape (rows, columns, 3)
+        Red, green and blue, with transparent parts laid over white.
+    """
+    colours = _convert(image, _colours_of_picture, _colours_of_array)
+    colours = _shrunk(colours, max_side)
+    return np.require(colours, np.uint8, ["C", "A", "W"])
+
+
+def is_one_image(value: object) -> bool:
+    """Say whether this is a single image, where a list of them may have been meant."""
+    shape: tuple[int, ...] = getattr(value, "shape", ())
+    is_picture = len(shape) == 2 or len(shape) == 3 and shape[2] <= 4
+    return is_picture or isinstance(value, str | os.PathLike | Image.Image)
+
+
+def check_size(shape: tuple[int, ...], least: int, image: ImageLike | None = None) -> None:
+    """Raise ValueError unless a picture of this shape has ``least`` pixels each way.
+
+    The message names ``image`` if that is a path.
+    """
+    height, width = shape[:2]
+    if min(height, width) < least:
+        name = f"{image}: " if isinstance(image, str | os.PathLike) else ""
+        raise ValueError(
+            f"{name}an image {width} wide and {height} high is too small for any patch: "
+            f"it must be at least {least} x {least}"
+        )
+
+
+def _convert(
+    image: ImageLike,
+    from_picture: Callable[[Image.Image], np.ndarray],
+    from_array: Callable[[np.ndarray], np.ndarray],
+) -> np.ndarray:
     if isinstance(image, str | os.PathLike):
-        return read_image(image, max_side)
+        return _read(Path(image), from_picture)
     if isinstance(image, Image.Image):
         _check_shape((image.height, image.width))
-        return _finish(_from_picture(ImageOps.exif_transpose(image)), max_side)
+        return from_picture(ImageOps.exif_transpose(image))
     array = np.asarray(image)
     _check_shape(array.shape)
     if array.dtype.type is np.uint16 and 0 < array.max() <= 255:
@@ -103,7 +134,30 @@ def as_grey(image: ImageLike, max_side: int | None = None) -> np.ndarray:
             "the scale is ambiguous: uint16 means 0-65535, but no value exceeds 255; "
             "convert 8-bit values with astype('uint8'), or divide a dark picture by 65535"
         )
-    return _finish(_from_array(array), max_side)
+    return from_array(array)
+
+
+def _read(path: Path, convert: Callable[[Image.Image], np.ndarray]) -> np.ndarray:
+    with path.open("rb") as file:
+        if not file.peek(1):
+            raise OSError(f"{path}: the file is empty")
+        try:
+            picture = Image.open(file, formats=_FORMATS)
+            if picture.width * picture.height > MAX_PIXELS:
+                raise Image.DecompressionBombError
+            picture.load()
+            ImageOps.exif_transpose(picture, in_place=True)
+        except (Image.DecompressionBombError, Image.DecompressionBombWarning):
+            raise ValueError(f"{path}: {_too_large()}") from None
+        except UnidentifiedImageError:
+            kinds = "JPEG, PNG, TIFF, WebP, GIF, BMP or PNM"
+            raise OSError(f"{path}: damaged, or not a {kinds} image that Pillow reads") from None
+        except Exception as error:  # Pillow's decoders raise many types on damaged files
+            raise OSError(f"{path}: damaged image ({error})") from None
+        try:
+            return convert(picture)
+        except ValueError as error:
+            raise ValueError(f"{path}: {error}") from None
 
 
 def _too_large() -> str:
@@ -138,16 +192,38 @@ def _from_picture(picture: Image.Image) -> np.ndarray:
 
 
 def _from_array(array: np.ndarray) -> np.ndarray:
+    scaled = _scaled(array)
+    return scaled if scaled.ndim == 2 else _from_picture(_eight_bits(scaled))
+
+
+def _colours_of_picture(picture: Image.Image) -> np.ndarray:
+    if picture.mode[0] in "IF":
+        picture = _eight_bits(_from_picture(picture))
+    if picture.has_transparency_data:
+        white = Image.new("RGBA", picture.size, "white")
+        picture = Image.alpha_composite(white, picture.convert("RGBA"))
+    return np.asarray(picture.convert("RGB"))
+
+
+def _colours_of_array(array: np.ndarray) -> np.ndarray:
+    if array.dtype == np.uint8 and array.shape[2:] == (3,):
+        return array
+    return _colours_of_picture(_eight_bits(_scaled(array)))
+
+
+def _scaled(array: np.ndarray) -> np.ndarray:
+    """Put an array on the 0-255 scale, and drop an axis of one channel."""
     if array.ndim == 3 and array.shape[2] == 1:
         array = array[:, :, 0]
     white = _white(array)
-    if white != 255:
-        array = np.multiply(array, 255 / white, out=np.empty(array.shape, np.float32), dtype=float)
-    if array.ndim == 2:
+    if white == 255:
         return array
-    if array.dtype.kind == "f":
-        array = np.rint(array)
-    return _from_picture(Image.fromarray(np.ascontiguousarray(array, np.uint8)))
+    return np.multiply(array, 255 / white, out=np.empty(array.shape, np.float32), dtype=float)
+
+
+def _eight_bits(array: np.ndarray) -> Image.Image:
+    whole = np.rint(array) if array.dtype.kind == "f" else array
+    return Image.fromarray(np.ascontiguousarray(whole, np.uint8))
 
 
 def _white(array: np.ndarray) -> float:
@@ -174,13 +250,19 @@ def _white(array: np.ndarray) -> float:
     return max(high, 1)
 
 
+def _shrunk(pixels: np.ndarray, max_side: int | None) -> np.ndarray:
+    if max_side is None:
+        return pixels
+    if not isinstance(max_side, int | np.integer) or max_side < 1:
+        raise ValueError(f"max_side must be a whole number of pixels, not {max_side!r}")
+    shape = pixels.shape[:2]
+    if max(shape) <= max_side:
+        return pixels
+    rows, columns = (max(1, round(side * max_side / max(shape))) for side in shape)
+    small = Image.fromarray(pixels).resize((columns, rows), Image.Resampling.LANCZOS)
+    return np.clip(np.asarray(small), 0, 255)
+
+
 def _finish(grey: np.ndarray, max_side: int | None) -> np.ndarray:
-    grey = np.require(grey, np.float32, ["C", "A", "W"])
-    if max_side is not None:
-        if not isinstance(max_side, int | np.integer) or max_side < 1:
-            raise ValueError(f"max_side must be a whole number of pixels, not {max_side!r}")
-        if max(grey.shape) > max_side:
-            rows, columns = (max(1, round(n * max_side / max(grey.shape))) for n in grey.shape)
-            small = Image.fromarray(grey).resize((columns, rows), Image.Resampling.LANCZOS)
-            grey = np.clip(np.asarray(small), 0, 255)
+    grey = _shrunk(np.require(grey, np.float32, ["C", "A", "W"]), max_side)
     return np.zeros_like(grey) if grey.max() < _DARKEST else grey

@@ -33,6 +33,19 @@ def imap(
 
     At most two results a thread wait in memory. Work that lasts over two seconds shows a
     progress bar on standard error. An error or Ctrl-C cancels the items not yet started.
+
+    Parameters
+    ----------
+    function : callable
+        The work for one item.
+    items : iterable
+        They are taken as threads become free.
+    threads : int, optional
+        By default ``LATTICE_THREADS``, or all cores.
+    label : str
+        The name of the progress bar.
+    total : int
+        The number of items, for the progress bar, if they have no length.
     """
     threads = thread_count(threads)
     total = total or length_hint(items)

@@ -1,38 +1,68 @@
 """Discriminativity, neighbours and greedy vocabularies (lattice paper, sections 2.4 and 2.5)."""
 
-from functools import cache
-from numbers import Integral
-
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from ._jit import kernel
-from .extraction import ORIENTATIONS
+from ._base.checks import positive_number, whole_number
+from ._base.jit import kernel
 from .hashing import BinTable
-from .lattice import Lattice
+from .keys import KeySpace
+
+
+def smoothed_ratio(
+    own: ArrayLike, rest: ArrayLike, own_total: int, rest_total: int, smoothing: float = 1.0
+) -> NDArray[np.float64]:
+    """Return ``(own + smoothing) / (rest + smoothing) * rest_total / own_total``.
+
+    This is how much likelier a bin is in one set than in another. Every ratio in the library
+    comes from here.
+
+    Parameters
+    ----------
+    own : array
+        Each bin's count in the first set.
+    rest : array
+        Each bin's count in the other set.
+    own_total : int
+        The sum of all counts of the first set.
+    rest_total : int
+        The sum of all counts of the other set.
+    smoothing : float
+        Added to both counts of a bin, so that a count of zero gives a finite ratio.
+    """
+    smoothing = positive_number("smoothing", smoothing)
+    ratios = np.add(own, smoothing, dtype=np.float64)
+    ratios /= np.add(rest, smoothing, dtype=np.float64)
+    ratios *= rest_total / max(own_total, 1)
+    return ratios
 
 
 def discriminativity(target: BinTable, background: BinTable, smoothing: float = 1.0) -> BinTable:
     """Return r = p(bin | target) / p(bin | background) for every bin of either table.
 
-    ``smoothing`` is added to both counts of a bin, and the counts are divided by the tables'
-    totals: ``r = (t + s) / (b + s) * B / T``. A bin in neither table gets 1.
+    It is the `smoothed_ratio` of the bin's two counts. A bin in neither table gets 1.
+
+    Parameters
+    ----------
+    target : BinTable
+        The counts of the class that is sought.
+    background : BinTable
+        The counts of everything else, on the same lattice.
+    smoothing : float
+        Added to both counts of a bin.
     """
     target.check_lattice(background)
-    if not 0 < smoothing < np.inf:
-        raise ValueError(f"smoothing must be a positive number, not {smoothing}")
     if not (target.total and background.total):
         raise ValueError("discriminativity needs at least one patch in each table")
     rows = target.rows(background.keys)
     shared = rows >= 0
+    own, rest = np.zeros((2, len(target) + np.count_nonzero(~shared)))
+    own[: len(target)] = target.counts
+    rest[rows[shared]] = background.counts[shared]
+    rest[len(target) :] = background.counts[~shared]
+    ratios = smoothed_ratio(own, rest, target.total, background.total, smoothing)
+    del own, rest, rows  # each can take hundreds of megabytes
     keys = np.concatenate([target.keys, background.keys[~shared]])
-    ratios = np.full(len(keys), smoothing, np.float64)
-    ratios[: len(target)] += target.counts
-    below = np.full(len(keys), smoothing, np.float64)
-    below[rows[shared]] += background.counts[shared]
-    below[len(target) :] += background.counts[~shared]
-    ratios /= below
-    ratios *= background.total / target.total
     return BinTable(target.lattice, keys, ratios, default=1.0)
 
 
@@ -44,72 +74,34 @@ def ranked(table: BinTable, count: int) -> NDArray[np.int64]:
     rows = np.arange(len(values))
     if 0 < count < len(values):
         rows = np.flatnonzero(values >= np.partition(values, -count)[-count])
-    return rows[np.lexsort((*~table.keys[rows].T, values[rows]))[::-1][:count]]
-
-
-@cache
-def _moves(cells: int, kinds: str) -> NDArray[np.int64]:
-    """Return rows (element that loses a level, element that gains one, least level of the gainer).
-
-    Elements are numbered as in a key, and -1 stands for none.
-    """
-    element = np.arange(ORIENTATIONS * cells**2).reshape(ORIENTATIONS, cells, cells)
-    moves: list[tuple] = []
-    if "E" in kinds or "D" in kinds:
-        least = 0 if "E" in kinds else 1
-        moves += [move for e in element.flat for move in ((e, -1, 0), (-1, e, least))]
-    pairs = [(element, np.roll(element, 1, axis=0))] if "O" in kinds else []
-    if "S" in kinds:
-        pairs += [(element[:, 1:], element[:, :-1]), (element[:, :, 1:], element[:, :, :-1])]
-    for these, those in pairs:
-        moves += [move for a, b in zip(these.flat, those.flat) for move in ((a, b, 0), (b, a, 0))]
-    return np.array(moves, np.int64).reshape(-1, 3)
-
-
-@kernel
-def _neighbours(keys: NDArray, moves: NDArray, top: int, out: NDArray, owners: NDArray) -> int:
-    """Count the moves that stay within levels 0 to ``top``; write them if ``out`` has room."""
-    found = 0
-    for n in range(len(keys)):
-        for m in range(len(moves)):
-            loser, gainer, least = moves[m, 0], moves[m, 1], moves[m, 2]
-            if loser >= 0 and not keys[n, loser >> 2] >> 2 * (loser & 3) & 3:
-                continue
-            if gainer >= 0 and not least <= keys[n, gainer >> 2] >> 2 * (gainer & 3) & 3 < top:
-                continue
-            if found < len(out):
-                for byte in range(keys.shape[1]):
-                    out[found, byte] = keys[n, byte]
-                if loser >= 0:
-                    out[found, loser >> 2] -= 1 << 2 * (loser & 3)
-                if gainer >= 0:
-                    out[found, gainer >> 2] += 1 << 2 * (gainer & 3)
-                owners[found] = n
-            found += 1
-    return found
+    inverted_words = ~table.keys[rows].T  # so that the lower key wins once the order is reversed
+    lowest_first = np.lexsort((*inverted_words, values[rows]))
+    return rows[lowest_first[::-1][:count]]
 
 
 def neighbours(
-    lattice: Lattice, keys: ArrayLike, kinds: str = "OSD"
+    lattice: KeySpace, keys: ArrayLike, kinds: str = "OSD"
 ) -> tuple[NDArray[np.uint64], NDArray[np.int64]]:
     """Return the neighbours of each key, and for each neighbour the index of its key.
 
     Parameters
     ----------
+    lattice : KeySpace
+        The lattice that the keys belong to.
+    keys : (n, words) array of uint64
+        The keys whose neighbours are wanted.
     kinds : str
-        Any of these letters, or ``""`` for none. E: one element is a level higher or lower.
-        D: the same for an element that is not zero. O: a level moves to the next orientation in
-        its cell (orientations wrap round). S: a level moves to the same orientation in the cell
-        above, below, left or right (cells do not wrap).
+        Any of these letters, or ``""`` for none.
+
+        - E, one element is a level higher or lower.
+        - D, the same for an element that is not zero.
+        - O, a level moves to the next orientation in its cell. Orientations wrap round.
+        - S, a level moves to the same channel of the cell above, below, left or right.
+
+        Colours and plain vectors have no orientations, and their level 0 is like any other. For
+        them O gives nothing, and D is the same as E. In a single cell S gives nothing.
     """
-    if not isinstance(kinds, str) or set(kinds) - set("EOSD"):
-        raise ValueError(f"neighbours are named by the letters E, O, S and D, not {kinds!r}")
-    packed = lattice.check_keys(keys).reshape(-1, lattice.key_words).view(np.uint8).copy()
-    search = packed, _moves(lattice.cells, kinds), lattice.n_levels - 1
-    count = _neighbours(*search, packed[:0], np.empty(0, np.int64))
-    found, owners = np.empty((count, packed.shape[1]), np.uint8), np.empty(count, np.int64)
-    _neighbours(*search, found, owners)
-    return found.view(np.uint64), owners
+    return lattice.layout.neighbours(keys, kinds)
 
 
 @kernel
@@ -133,10 +125,18 @@ def select_words(scores: BinTable, size: int = 10_000, kinds: str = "OSD") -> Bi
     with it, whether or not they are in ``scores``. Ties go by key, so the result does not depend
     on the order of the table, and a smaller vocabulary is a prefix of a larger one. There are
     fewer than ``size`` words only if the bins run out.
+
+    Parameters
+    ----------
+    scores : BinTable
+        One number for each bin, such as its count or its `discriminativity`.
+    size : int
+        The number of words.
+    kinds : str
+        The `neighbours` that join a word.
     """
-    if not isinstance(size, Integral) or size < 1:
-        raise ValueError(f"a vocabulary needs a whole number of words from 1 up, not {size!r}")
-    candidates = 2 * int(size)
+    size = whole_number("the number of words", size)
+    candidates = 2 * size
     while True:
         seeds = scores.keys[ranked(scores, candidates)]
         near, owners = neighbours(scores.lattice, seeds, kinds)
@@ -145,7 +145,7 @@ def select_words(scores: BinTable, size: int = 10_000, kinds: str = "OSD") -> Bi
         bins.add(near)
         words = np.full(len(bins), -1, np.int32)
         ends = np.searchsorted(owners, np.arange(len(seeds) + 1))
-        made = _claim(bins.rows(seeds), bins.rows(near), ends, int(size), words)
+        made = _claim(bins.rows(seeds), bins.rows(near), ends, size, words)
         if made == size or candidates >= len(scores):
             return BinTable(scores.lattice, bins.keys[words >= 0], words[words >= 0], default=-1)
         candidates *= 2

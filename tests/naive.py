@@ -70,3 +70,22 @@ def select_words(lattice, keys, scores, size, kinds):
                 words.setdefault(member, made)
             made += 1
     return words
+
+
+def key(levels, channels, bits):
+    """Return a key as one Python integer."""
+    by_channel = [level for channel in range(channels) for level in levels[channel::channels]]
+    return sum(int(level) << bits * place for place, level in enumerate(by_channel))
+
+
+def colours(lattice, image, boxes):
+    """Return the mean Y, Cb and Cr of each cell."""
+    red, green, blue = np.moveaxis(image / 255, 2, 0)
+    luma = 0.299 * red + 0.587 * green + 0.114 * blue
+    planes = np.dstack([luma, 0.5 + (blue - luma) / 1.772, 0.5 + (red - luma) / 1.402])
+    cells, descriptors = lattice.cells, []
+    for row, column, size in boxes:
+        patch = planes[row : row + size, column : column + size, 0 if lattice.brightness else 1 :]
+        side = size // cells
+        descriptors.append(patch.reshape(cells, side, cells, side, -1).mean(axis=(1, 3)).ravel())
+    return np.array(descriptors)

@@ -2,6 +2,7 @@
 
 import logging
 import os
+import pickle
 import signal
 import socket
 from functools import partial
@@ -10,6 +11,8 @@ import numpy as np
 import pytest
 from click.testing import CliRunner
 from PIL import Image
+from sklearn.base import clone
+from sklearn.model_selection import cross_val_score
 
 import lattice_core as lc
 from lattice_core.cli import main
@@ -103,6 +106,26 @@ def test_fit_and_predict_equal_the_local_ones(address, crops, tmp_path, settings
     lc.save(model.set_params(scheduler=address).fit(crops[:9], labels), tmp_path / "there")
     assert (tmp_path / "here").read_bytes() == (tmp_path / "there").read_bytes()
     np.testing.assert_array_equal(model.decision_function(crops), scores)
+
+
+def test_a_client_survives_cloning_and_pickling(address, crops):
+    labels = [n % 3 == 0 for n in range(len(crops))]
+    model = lc.LatticeClassifier(LATTICE, n_words=50, windows=False, maps=None)
+    validate = partial(cross_val_score, X=crops, y=labels, cv=2, error_score="raise")
+    here = validate(model)
+    with distributed.Client(address, set_as_default=False) as client:
+        np.testing.assert_array_equal(validate(model.set_params(scheduler=client)), here)
+        assert clone(model).scheduler is client
+        assert clone(lc.LatticeVocabulary(scheduler=client)).scheduler is client
+        restored = pickle.loads(pickle.dumps(model.fit(crops, labels)))
+        assert model.scheduler is client
+    assert restored.scheduler == restored.vocabulary_.scheduler == address
+
+
+def test_vectors_and_colours_count_as_they_do_here(address, crops):
+    for lattice in lc.VectorLattice(8, rotations=2).fit(crops[0]), lc.ColourLattice():
+        assert_identical(lattice.count(crops, scheduler=address), lattice.count(crops))
+    assert_identical(cluster.count(LATTICE, crops[:2], None, address), LATTICE.count(crops[:2]))
 
 
 def test_the_commands_take_a_scheduler(address, crops, tmp_path, monkeypatch):

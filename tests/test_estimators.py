@@ -15,8 +15,9 @@ from sklearn.preprocessing import Normalizer, normalize
 from sklearn.svm import SVC, LinearSVC
 
 import lattice_core as lc
-from lattice_core import estimators, vocabulary
+from lattice_core import vocabulary
 from lattice_core.datasets import photograph
+from lattice_core.estimators import svm as spilled
 
 SMALL = lc.Lattice(cells=2, sizes=(16, 24), stride=2)
 
@@ -86,7 +87,7 @@ def test_common_words_are_in_the_most_images():
 
 @pytest.mark.parametrize("block", [1, 20_000, 1 << 20])
 def test_the_spilled_svm_is_the_plain_one(block, monkeypatch):
-    monkeypatch.setattr(estimators, "_BLOCK_BYTES", block)
+    monkeypatch.setattr(spilled, "_BLOCK_BYTES", block)
     model = small(n_words=500, windows=False, damping="sqrt", C=1).fit(TRAIN[1:], LABELS[1:])
     train, test = (
         normalize(model.vocabulary_.transform(x).toarray() ** 0.5) for x in (TRAIN, TEST)
@@ -162,7 +163,7 @@ def test_it_works_inside_scikit_learn(tmp_path):
 
 
 def test_memory_does_not_grow_with_the_images(monkeypatch):
-    monkeypatch.setattr(estimators, "_BLOCK_BYTES", 1 << 18)
+    monkeypatch.setattr(spilled, "_BLOCK_BYTES", 1 << 18)
     model, peaks = small(windows=False).fit(TRAIN, LABELS), []
     for copies in 1, 10:
         tracemalloc.start()
@@ -174,7 +175,7 @@ def test_memory_does_not_grow_with_the_images(monkeypatch):
 
 def test_a_bad_file_is_reported_before_any_counting(tmp_path, monkeypatch):
     (tmp_path / "broken.jpg").write_text("not a picture")
-    monkeypatch.delattr(vocabulary, "_histogram")
+    monkeypatch.delattr(lc.lattice.ImageLattice, "histogram")
     with pytest.raises(OSError, match="broken.jpg"):
         small().fit([*TRAIN, tmp_path / "broken.jpg"], [*LABELS, "none"])
 

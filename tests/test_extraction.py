@@ -1,7 +1,3 @@
-import os
-import subprocess
-import sys
-
 import naive
 import numpy as np
 import pytest
@@ -10,7 +6,7 @@ from hypothesis import strategies as st
 from scipy.ndimage import gaussian_filter
 
 import lattice_core as lc
-from lattice_core import lattice as lattice_module
+from lattice_core.extraction import grid
 
 
 def picture(seed, shape):
@@ -88,7 +84,7 @@ def test_tiles_do_not_change_keys_or_counts(lattice, tile):
     image = picture(1, (70, 90))
     whole, table = lattice.quantize(image), lattice.histogram(image)
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(lattice_module, "_TILE", tile)
+        patch.setattr(grid, "_TILE", tile)
         np.testing.assert_array_equal(lattice.quantize(image), whole)
         assert lattice.histogram(image) == table
 
@@ -150,6 +146,12 @@ def test_a_sample_is_distinct_patches_of_the_grid(lattice, count):
         (lambda lattice: lattice.count([np.zeros((20, 20))], [np.ones((20, 20))]), "boolean"),
         (lambda lattice: lattice.count([np.zeros((20, 20))], []), "mask"),
         (lambda lattice: lattice.count([np.zeros((20, 20))], threads=0), "threads"),
+        (lambda lattice: lattice.count(np.zeros((20, 20, 3))), "list of images"),
+        (lambda lattice: lattice.round(np.zeros((3, 32))), "128 numbers"),
+        (lambda lattice: lattice.encode(np.full((3, 128), np.nan)), "NaN"),
+        (lambda lattice: lattice.encode(np.full((3, 128), 200)), "from 0 to 1"),
+        (lambda lattice: lattice.pack(np.full((3, 128), 4)), "from 0 to 3"),
+        (lambda lattice: lattice.turn(np.zeros((3, 4), np.uint64), 0.5), "quarters"),
         (lambda lattice: lattice.levels(np.zeros((3, 1), np.uint64)), "4x4 lattice"),
     ],
 )
@@ -179,20 +181,8 @@ def test_bad_settings_are_named(settings):
         lc.Lattice(**settings)
 
 
-def test_import_loads_no_heavy_package():
-    script = "import sys, lattice_core; print({'numba', 'sklearn'} & set(sys.modules))"
-    assert subprocess.check_output([sys.executable, "-c", script], text=True).strip() == "set()"
-
-
-def test_kernels_run_where_no_cache_can_be_written(tmp_path):
-    (tmp_path / "file").touch()
-    nowhere = {
-        "NUMBA_CACHE_LOCATOR_CLASSES": "UserProvidedCacheLocator",
-        "NUMBA_CACHE_DIR": str(tmp_path / "file" / "cache"),
-    }
-    script = (
-        "import numpy as np; from lattice_core.extraction import integral_image as f;"
-        "print(f(np.eye(3, dtype='f4'), 0, 0, 3, 3, 1.0).sum(axis=2)[-1, -1], f.stats.cache_path)"
-    )
-    printed = subprocess.check_output([sys.executable, "-c", script], env=os.environ | nowhere)
-    assert printed.split() == [b"4", b"None"]
+@given(lattices(), st.integers(0, 99))
+def test_the_fast_kernel_gives_the_keys_of_describing_and_encoding(lattice, seed):
+    image = picture(seed, (45, 50))
+    descriptors = lattice.describe(image, lattice.patches(image.shape))
+    np.testing.assert_array_equal(lattice.encode(descriptors), lattice.quantize(image))

@@ -1,5 +1,6 @@
 import pickle
 from collections import Counter
+from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
@@ -52,6 +53,32 @@ def test_merging_adds_counts_and_leaves_its_operands(first, second):
     assert (a + b == a) == (len(b) == 0)
     a += a
     assert as_dict(a) == before[0] + before[0]
+
+
+def test_threads_that_share_a_table_lose_nothing():
+    lattice = lc.Lattice()
+    parts = [some_keys(lattice, seed, 20_000, 30) for seed in range(12)]
+    shared, expected = lc.BinTable(lattice), lc.BinTable(lattice)
+
+    def add_and_search(keys):
+        shared.add(keys)
+        rows = shared.rows(keys)
+        return np.array_equal(shared.keys[rows], keys) and len(shared + shared) > 0
+
+    with ThreadPoolExecutor(4) as pool:
+        assert all(pool.map(add_and_search, parts))
+    expected.add(np.concatenate(parts))
+    assert shared == expected and shared.total == expected.total
+
+
+@pytest.mark.parametrize("order", [slice(None), slice(None, None, -1)])
+def test_a_table_can_be_given_its_own_counts(order):
+    table = lc.BinTable(lc.Lattice())
+    table.add(some_keys(table.lattice, 0, 2000, 5))
+    before = table.counts.copy()
+    table.add(table.keys[order], table.counts)
+    np.testing.assert_array_equal(table.counts, before + before[order])
+    assert table.total == 2 * before.sum()
 
 
 def test_counts_pass_32_bits_and_refuse_to_pass_63():

@@ -239,3 +239,15 @@ def test_the_command_names_what_is_wrong(extra, message, tmp_path, monkeypatch):
     result = CliRunner().invoke(main, ["invert", "missing.png", "-o", "out.png", *extra])
     assert result.exit_code != 0 and message in result.output
     assert not list(tmp_path.iterdir())
+
+
+def test_sample_takes_paths_and_pictures_as_well_as_arrays(tmp_path):
+    grey = photograph("camera")[100:180, 200:280]
+    picture = Image.fromarray(grey.astype(np.uint8))
+    picture.save(tmp_path / "a.png")
+    expected = sample([grey], Hog(), 20)
+    for image in tmp_path / "a.png", str(tmp_path / "a.png"), picture.convert("RGB"):
+        assert all(map(np.array_equal, sample([image], Hog(), 20), expected))
+    for images, cause in (tmp_path / "a.png", "brackets"), ([], "at least one"):
+        with pytest.raises(ValueError, match=cause):
+            sample(images, Hog(), 20)

@@ -17,7 +17,7 @@ from lattice_core import storage
 from lattice_core.datasets import photograph
 
 SAVED = Path(__file__).parent / "saved"
-KINDS = list(storage._KINDS)
+KINDS = [kind for kind, (_, version) in storage._KINDS.items() if version == 1]
 CROPS = [photograph(name)[200:248, 200:248] for name in ("brick", "grass")]
 
 
@@ -66,6 +66,24 @@ def test_version_1_files_load_work_and_survive_saving(kind, tmp_path):
     np.testing.assert_array_equal(use(again), use(thing))
     lc.save(again, tmp_path / "second")
     assert (tmp_path / "first").read_bytes() == (tmp_path / "second").read_bytes()
+    assert members(tmp_path / "first") == members(SAVED / f"{kind}.lattice")
+
+
+@pytest.mark.parametrize(
+    "lattice", [lc.ColourLattice(), lc.VectorLattice(5, 3, rotations=2).fit(CROPS[0])], ids=repr
+)
+def test_newer_lattices_and_their_tables_are_saved_as_version_2(lattice, tmp_path):
+    table = lattice.count(CROPS)
+    lc.save(table, tmp_path / "table")
+    again = lc.load(tmp_path / "table")
+    assert again == table == again.lattice.count(CROPS) and again.lattice == lattice
+    contents = members(tmp_path / "table")
+    assert json.loads(contents["manifest.json"])["version"] == 2
+    for name in contents.keys() - {"manifest.json"}:
+        array = np.load(io.BytesIO(contents[name]))
+        for harm in npy(array * np.nan), npy(array.T[:-1]):
+            with pytest.raises(ValueError, match="damaged"):
+                lc.load(rezip(tmp_path / "bad", contents | {name: harm}))
 
 
 @pytest.mark.parametrize("kind", KINDS)
@@ -106,7 +124,7 @@ def test_foreign_files(tmp_path):
 @pytest.mark.parametrize(
     ("member", "old", "new", "cause"),
     [
-        ("manifest.json", b'"version": 1', b'"version": 2', "newer.*upgrade"),
+        ("manifest.json", b'"version": 1', b'"version": 3', "newer.*upgrade"),
         ("manifest.json", b'"BinTable"', b'"Path"', "unknown kind"),
         ("manifest.json", b'"cells": 2', b'"cells": 3', "cells"),
         ("manifest.json", b'"default": 0', b'"default": NaN', "not finite"),

@@ -11,7 +11,7 @@ import click
 
 import lattice_core as lc
 
-from ..csvtext import as_text
+from .._base.csvtext import as_text
 from ..folders import class_folders, image_files, is_image
 from . import explain, options
 
@@ -143,20 +143,13 @@ def _usable(paths: list[Any], model: Any, skip_bad: bool) -> list[Any]:
     """Decode every file now, which is cheap beside the work to come, and name the bad ones."""
     from ..parallel import imap
 
-    given = model.lattice or lc.Lattice()
-    finest = min(given, key=lambda x: x.sizes[0]) if isinstance(given, list | tuple) else given
+    reader = model.new_vocabulary().reader()
 
     def check(path: Any) -> tuple[int, str]:
         try:
-            grey = lc.read_image(path, model.max_side)
+            return reader.pixels(path), ""
         except (OSError, ValueError) as error:
             return 0, explain(error)
-        try:
-            for lattice in lc.Lattice(), finest:  # no classifier takes less than the paper's
-                lattice.grid(grey.shape)
-        except ValueError as error:
-            return 0, f"{path}: {error}"
-        return grey.size, ""
 
     sizes, problems = zip(*imap(check, paths, model.threads, "checking"))
     bad = [text for text in problems if text]

@@ -6,7 +6,7 @@ from typing import Any
 
 import click
 
-from ..atomic import check_destination, replacing
+from .._base.atomic import check_destination, replacing
 
 _PICTURES = {".png": "PNG", ".jpg": "JPEG", ".jpeg": "JPEG", ".tif": "TIFF", ".tiff": "TIFF"}
 _PICTURES |= {".webp": "WEBP", ".bmp": "BMP"}

@@ -74,7 +74,7 @@ def serve(folder: Path | None, database: Path, host: str, port: int, **settings:
 
 
 def _prepare(folder: Path | None, database: Path, settings: dict[str, Any]) -> None:
-    from ..atomic import check_destination
+    from .._base.atomic import check_destination
     from ..datasets import scenes15
     from ..folders import class_folders
     from ..study import pictures, store
@@ -112,7 +112,7 @@ def _listing(classes: Mapping[str, Sequence[Path]], root: Path) -> str:
 )
 def export(database: Path, output: Path | None) -> None:
     """Write a study's answers as CSV, one row each. The server may be running."""
-    from ..atomic import replacing
+    from .._base.atomic import replacing
     from ..study import results, store
 
     with closing(store.Study(database)) as finished:

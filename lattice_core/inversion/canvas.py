@@ -4,7 +4,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from scipy.fft import dctn, idctn
 
-from .._jit import kernel
+from .._base.jit import kernel
 from .patches import as_stack, resampler
 
 _PIXELS = 2**18  # enlarged at once: 1 MB
@@ -16,12 +16,30 @@ class Canvas:
     Parameters
     ----------
     shape : (rows, columns)
+        The size of the picture.
     blend : {"average", "gradient"}
         ``"average"`` takes the mean of the patches over each pixel, as Freytag et al. 2014 do.
         ``"gradient"`` takes a mean of their differences between neighbouring pixels, trusting
         the middle of a patch most, and finds the picture that has those differences.
     reach : float
-        For ``"gradient"``: the distance in pixels over which the effect of an edge fades.
+        For ``"gradient"``, the distance in pixels over which the effect of an edge fades.
+
+    Attributes
+    ----------
+    blend : str
+        How patches are blended.
+    reach : float
+        How far an edge reaches.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> from lattice_core.inversion import Canvas
+    >>> canvas = Canvas((2, 3))
+    >>> patches = [np.full((2, 2), 10), np.full((2, 2), 20)]
+    >>> canvas.add(patches, corners=[[0, 0], [0, 1]], size=2)
+    >>> canvas.picture().round()[0]
+    array([10., 15., 20.], dtype=float32)
     """
 
     def __init__(self, shape: tuple[int, ...], blend: str = "average", reach: float = 64) -> None:

@@ -7,8 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from threadpoolctl import threadpool_limits
 
-from lattice_core._jit import kernel
-
+from .._base.jit import kernel
 from ._arrays import bounded_matrix
 
 _LIMIT = 1e9  # beyond this, float32 squared distances could overflow
@@ -23,7 +22,19 @@ class Codebook:
     Parameters
     ----------
     centres : array of shape (words, dimensions)
-        The prototypes. They are kept as read-only float32.
+        The prototypes.
+
+    Attributes
+    ----------
+    centres : ndarray of shape (words, dimensions)
+        The prototypes, as read-only float32.
+
+    Examples
+    --------
+    >>> from lattice_core.inversion import Codebook
+    >>> codebook = Codebook([[0, 0], [1, 1]])
+    >>> codebook.assign([[0.9, 0.8], [0.1, 0.3], [2, 2]])
+    array([1, 0, 1])
     """
 
     def __init__(self, centres: ArrayLike) -> None:
@@ -45,6 +56,7 @@ class Codebook:
         Parameters
         ----------
         descriptors : array of shape (n, dimensions)
+            The points to cluster.
         words : int
             The k of k-means, at most n.
         iterations : int

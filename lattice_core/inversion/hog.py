@@ -8,7 +8,7 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import ArrayLike, NDArray
 
-from lattice_core._jit import kernel
+from .._base.jit import kernel
 
 CELLS = 6  # a side, of which the outer ring only serves to normalise the inner 4 x 4
 BINS = 18  # signed orientations, 20 degrees apart
@@ -38,10 +38,12 @@ class Hog:
     stride : int
         Distance between neighbouring patches in pixels, from 1 to 1,024.
     padding : {"reflect", "zero"}
-        What lies beyond the border: the mirrored image, or black as in the paper.
+        Whether the mirrored image lies beyond the border, or black as in the paper.
 
     Examples
     --------
+    >>> import numpy as np
+    >>> from lattice_core.inversion import Hog
     >>> Hog().describe(np.zeros((256, 256))).shape
     (1089, 512)
     """

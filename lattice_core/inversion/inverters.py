@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from scipy.fft import dctn, idctn
 
-from .._jit import kernel
+from .._base.jit import kernel
 from ._arrays import bounded_matrix
 from .patches import as_stack
 
@@ -68,6 +68,21 @@ class RidgeInverter(Inverter):
     ----------
     weights : array of shape (dimensions + 1, pixels)
         The last row is the intercept.
+
+    Attributes
+    ----------
+    weights : ndarray
+        The weights, rounded and read-only.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> from lattice_core.inversion import Hog, RidgeInverter, sample
+    >>> image = np.random.default_rng(0).uniform(0, 255, (64, 64))
+    >>> descriptors, patches = sample([image], Hog(size=12), count=50)
+    >>> inverter = RidgeInverter.fit(descriptors, patches)
+    >>> inverter.invert(descriptors[:3]).shape
+    (3, 12, 12)
     """
 
     def __init__(self, weights: ArrayLike) -> None:
@@ -78,7 +93,14 @@ class RidgeInverter(Inverter):
     def fit(cls, descriptors: ArrayLike, patches: ArrayLike, penalty: float = 1e-4) -> Self:
         """Regress (n, side, side) patches, less their means, on (n, dimensions) descriptors.
 
-        ``penalty`` weighs the squared weights against the mean squared error.
+        Parameters
+        ----------
+        descriptors : array of shape (n, dimensions)
+            What the inverter is given.
+        patches : array of shape (n, side, side)
+            The pixels that each descriptor came from.
+        penalty : float
+            Weighs the squared weights against the mean squared error.
         """
         inputs, pixels = _pairs(descriptors, patches)
         mean = inputs.mean(axis=0, dtype=float).astype(np.float32)
@@ -101,9 +123,30 @@ class PairedDictionary(Inverter):
     Parameters
     ----------
     atoms : array of shape (count, dimensions)
+        The dictionary of descriptors.
     pictures : array of shape (count, pixels)
+        The picture of each atom.
     penalty : float
-        The lasso's: a larger one uses fewer atoms.
+        The lasso's penalty. A larger one uses fewer atoms.
+
+    Attributes
+    ----------
+    atoms : ndarray
+        The atoms, rounded and read-only.
+    pictures : ndarray
+        Their pictures, rounded and read-only.
+    penalty : float
+        The lasso's penalty.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> from lattice_core.inversion import Hog, PairedDictionary, sample
+    >>> image = np.random.default_rng(0).uniform(0, 255, (64, 64))
+    >>> descriptors, patches = sample([image], Hog(size=12), count=50)
+    >>> inverter = PairedDictionary.fit(descriptors, patches, atoms=8)
+    >>> inverter.invert(descriptors[:3]).shape
+    (3, 12, 12)
     """
 
     def __init__(self, atoms: ArrayLike, pictures: ArrayLike, penalty: float) -> None:
@@ -127,6 +170,21 @@ class PairedDictionary(Inverter):
 
         Each round codes 20 random pairs for every atom, and then solves for the atoms. At the
         end the pictures are solved for again, from codes that have seen descriptors alone.
+
+        Parameters
+        ----------
+        descriptors : array of shape (n, dimensions)
+            What the inverter is given.
+        patches : array of shape (n, side, side)
+            The pixels that each descriptor came from.
+        atoms : int
+            The size of the dictionaries, at most n.
+        penalty : float
+            The lasso's penalty. A larger one uses fewer atoms.
+        rounds : int
+            How often the atoms are solved for.
+        seed : int
+            Chooses the starting atoms and each round's pairs.
         """
         inputs, pixels = _pairs(descriptors, patches)
         if not 1 <= atoms <= len(inputs):
@@ -164,6 +222,21 @@ class NetworkInverter(Inverter):
     ----------
     layers : list of arrays of shape (inputs + 1, outputs)
         The last row of each is its intercept.
+
+    Attributes
+    ----------
+    layers : list of ndarray
+        The layers, rounded and read-only.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> from lattice_core.inversion import Hog, NetworkInverter, sample
+    >>> image = np.random.default_rng(0).uniform(0, 255, (64, 64))
+    >>> descriptors, patches = sample([image], Hog(size=12), count=50)
+    >>> inverter = NetworkInverter.fit(descriptors, patches, hidden=(8,), epochs=1)
+    >>> inverter.invert(descriptors[:3]).shape
+    (3, 12, 12)
     """
 
     def __init__(self, layers: list[ArrayLike]) -> None:
@@ -186,6 +259,19 @@ class NetworkInverter(Inverter):
 
         The network predicts a patch's lowest 16 x 16 cosines. The finer ones among them weigh
         more in the loss, or it would spend itself on smooth shading.
+
+        Parameters
+        ----------
+        descriptors : array of shape (n, dimensions)
+            What the inverter is given.
+        patches : array of shape (n, side, side)
+            The pixels that each descriptor came from.
+        hidden : tuple of int
+            The width of each hidden layer.
+        epochs : int
+            The number of passes over the pairs.
+        seed : int
+            Chooses the starting weights and the order of the pairs.
         """
         from sklearn.exceptions import ConvergenceWarning
         from sklearn.neural_network import MLPRegressor  # slow to import; painting never needs it

@@ -6,13 +6,13 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from .._base import archive
 from ..images import ImageLike, as_grey
 from ..resources import model_path
-from ..storage import shipped
 from .canvas import Canvas, stretch
 from .codebook import Codebook
 from .hog import Hog
-from .inverters import Inverter
+from .inverters import Inverter, NetworkInverter, PairedDictionary, RidgeInverter
 
 #: The sizes of the shipped codebooks.
 WORDS = (32, 128, 512, 2048)
@@ -58,7 +58,25 @@ def paint(
     """Describe an image, quantize if there is a codebook, invert each patch and blend them.
 
     A perfectly flat patch is painted flat, whichever word is nearest. Memory is at most about
-    50 bytes a pixel, whatever the stride. ``blend`` is as for `Canvas`; the result as for `invert`.
+    50 bytes a pixel, whatever the stride.
+
+    Parameters
+    ----------
+    image : path, array or PIL.Image.Image
+        Of any size.
+    inverter : Inverter
+        Turns descriptors into patches.
+    codebook : Codebook, optional
+        Replace each descriptor by its nearest word first.
+    hog : Hog
+        The grid and the descriptor.
+    blend : {"average", "gradient"}
+        How the `Canvas` blends the patches.
+
+    Returns
+    -------
+    ndarray of float32, of the image's shape
+        Stretched over 0-255.
     """
     grey = as_grey(image)
     canvas = Canvas(grey.shape, blend)
@@ -90,4 +108,5 @@ def _shipped(name: str) -> Any:
 
 @lru_cache(8)
 def _loaded(name: str, modified: int) -> Any:
-    return shipped(name)
+    classes = Codebook, NetworkInverter, PairedDictionary, RidgeInverter
+    return archive.read(model_path(name), {cls.__name__: cls for cls in classes}.get)

@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from scipy.fft import dct
 
+from ..images import ImageLike, as_grey, is_one_image
 from .hog import Hog
 
 #: The side to which `sample` shrinks patches. A descriptor says next to nothing about finer detail.
@@ -45,23 +46,41 @@ def standardise(patches: ArrayLike) -> NDArray[np.float32]:
 
 
 def sample(
-    images: Iterable[NDArray], hog: Hog, count: int, seed: Any = 0
+    images: Iterable[ImageLike], hog: Hog, count: int, seed: Any = 0
 ) -> tuple[NDArray[np.float32], NDArray[np.float32]]:
-    """Draw up to ``count`` patches of the grid from each grey image, to train on.
+    """Draw patches of the grid from each image, to train on.
+
+    Parameters
+    ----------
+    images : iterable of paths, arrays or Pillow images
+        A two-dimensional array is taken as it is, on the 0-255 scale that `Hog` expects. Anything
+        else goes through `lattice_core.as_grey`.
+    hog : Hog
+        The grid and the descriptor.
+    count : int
+        The most patches from one image.
+    seed : int or sequence of int
+        Chooses the patches.
 
     Returns
     -------
     descriptors : ndarray of shape (n, 512)
+        The patches' descriptors.
     patches : ndarray of shape (n, side, side)
         Their pixels, shrunk to `SIDE` if larger.
     """
+    if is_one_image(images):
+        raise ValueError("sample takes a list of images: put a single image in brackets")
     random, descriptors, patches = np.random.default_rng(seed), [], []
-    for image in images:
+    for given in images:
+        image = given if isinstance(given, np.ndarray) and given.ndim == 2 else as_grey(given)
         windows = hog.windows(image)
         rows, columns = windows.shape[:2]
         drawn = random.permutation(rows * columns)[:count]
         descriptors.append(hog.describe(image)[drawn])
         patches.append(resize(windows[np.divmod(drawn, columns)], min(SIDE, hog.size)))
+    if not patches:
+        raise ValueError("expected at least one image, but got none")
     return np.concatenate(descriptors), np.concatenate(patches)
 
 

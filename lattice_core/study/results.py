@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..csvtext import as_text
+from .._base.csvtext import as_text
 from . import LEVELS
 from .store import Answer
 

@@ -1,16 +1,16 @@
-"""A table of the non-empty bins of a lattice (lattice paper, section 2.3)."""
+"""The table itself: it checks its input, makes room, and leaves the probing to kernels."""
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Any
+from copy import copy
+from threading import RLock
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from . import _probing
-
-if TYPE_CHECKING:
-    from .lattice import Lattice
+from ..keys import KeySpace
+from . import probing
 
 MAX_BINS = 2**31
 MAX_COUNT = 2**63 - 1
@@ -34,12 +34,13 @@ class BinTable:
 
     ``table[keys]`` looks up many keys at once, ``a + b`` and ``a += b`` merge counts, and two
     tables are equal when they give every key the same value. Bins keep the row they get on
-    arrival, so `keys` and `values` are in order of first appearance.
+    arrival, so `keys` and `values` are in order of first appearance. Several threads may add
+    to one table and search it at once.
 
     Parameters
     ----------
-    lattice : Lattice
-        The lattice whose keys the table holds.
+    lattice : KeySpace
+        The lattice whose keys the table holds, such as a `Lattice` or a fitted `VectorLattice`.
     keys : (n, words) array of uint64, optional
         Distinct keys to start with.
     values : (n, ...) array, optional
@@ -50,11 +51,29 @@ class BinTable:
         The table doubles its slots rather than fill more than this share of them.
     reserve : int
         The number of bins to make room for at once.
+
+    Attributes
+    ----------
+    lattice : KeySpace
+        The lattice, as it was when the table was made.
+    default : number
+        The value of a key that is not in the table.
+    max_load : float
+        The largest share of slots in use.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> import lattice_core as lc
+    >>> table = lc.BinTable(lc.Lattice(cells=2))
+    >>> table.add(np.array([[7], [9], [7]], np.uint64))
+    >>> table[np.array([[7], [8], [9]], np.uint64)]
+    array([2, 0, 1])
     """
 
     def __init__(
         self,
-        lattice: Lattice,
+        lattice: KeySpace,
         keys: ArrayLike | None = None,
         values: ArrayLike | None = None,
         default: float = 0,
@@ -63,7 +82,11 @@ class BinTable:
     ) -> None:
         if not 0.01 <= max_load <= 0.99:
             raise ValueError(f"max_load must be from 0.01 to 0.99, not {max_load}")
-        self.lattice, self.default, self.max_load = lattice, default, max_load
+        if not isinstance(lattice, KeySpace):
+            raise ValueError(f"a table needs a lattice, not {lattice!r:.60}")
+        self.lattice: Any = lattice.fixed()
+        self.default, self.max_load = default, max_load
+        self._lock = RLock()
         self._words = (0,) * lattice.key_words
         none = np.empty((0, lattice.key_words), np.uint64)
         self._keys = none if keys is None else self._flat(keys).copy()
@@ -83,24 +106,30 @@ class BinTable:
     @property
     def keys(self) -> NDArray[np.uint64]:
         """The stored keys, one a row (read-only)."""
-        return _frozen(self._keys[: len(self)])
+        with self._lock:
+            return _frozen(self._keys[: len(self)])
 
     @property
     def values(self) -> NDArray:
         """The value of each stored key (read-only)."""
-        return _frozen(self._values[: len(self)])
+        with self._lock:
+            return _frozen(self._values[: len(self)])
 
     counts = values
 
     @property
     def total(self) -> int:
         """The sum of the counts. Raises ValueError if the table holds something else."""
-        if self._total is None:
-            values = self.values
-            if values.dtype != np.int64 or values.ndim > 1 or self.default or (values < 0).any():
-                raise ValueError("this table holds ratios or word ids, not counts (int64, from 0)")
-            self._total = _exact_sum(values)
-        return self._total
+        with self._lock:
+            if self._total is None:
+                values = self.values
+                whole = values.dtype == np.int64 and values.ndim == 1
+                if not whole or self.default or (values < 0).any():
+                    raise ValueError(
+                        "this table holds ratios or word ids, not counts (int64, from 0)"
+                    )
+                self._total = _exact_sum(values)
+            return self._total
 
     @property
     def load_factor(self) -> float:
@@ -114,11 +143,11 @@ class BinTable:
 
     def rows(self, keys: ArrayLike) -> NDArray[np.int64]:
         """Return each key's row in `keys` and `values`, or -1 if it is absent."""
-        return self._search(_probing.find, keys, _probing.workspace())
+        return self._search(probing.find, keys, probing.workspace())
 
     def probes(self, keys: ArrayLike) -> NDArray[np.int64]:
         """Return the number of slots that a search for each key looks at."""
-        return self._search(_probing.probes, keys)
+        return self._search(probing.probes, keys)
 
     def __getitem__(self, keys: ArrayLike) -> NDArray:
         rows = self.rows(keys)
@@ -141,20 +170,8 @@ class BinTable:
             if int(given.max(initial=0)) > MAX_COUNT:
                 raise OverflowError(f"a table counts at most {MAX_COUNT:,} patches")
             amounts = given.astype(np.int64, copy=False)
-        total = self.total + (len(flat) if counts is None else _exact_sum(amounts))
-        if total > MAX_COUNT:  # no single count can overflow while their sum does not
-            raise OverflowError(f"a table counts at most {MAX_COUNT:,} patches")
-        self._total = None  # stays unknown if Ctrl-C comes halfway
-        while len(flat):
-            limit = min(len(self._keys), int(self.max_load * len(self._slots)))
-            table = self._slots, self._keys, self._values, self._size
-            done = _probing.add(
-                *table, _frozen(flat), _frozen(amounts), self._words, limit, _probing.workspace()
-            )
-            flat, amounts = flat[done:], amounts[done:]
-            if len(flat):
-                self._grow(len(self) + min(len(flat), _probing.BATCH))
-        self._total = total
+        with self._lock:
+            self._add(self._apart(flat), self._apart(amounts))
 
     def with_values(self, values: ArrayLike, default: float = 0) -> BinTable:
         """Return a table of the same keys, in the same rows, with other values."""
@@ -163,7 +180,8 @@ class BinTable:
     def subset(self, rows: ArrayLike) -> BinTable:
         """Return a table of some rows, given as indices or as a boolean mask."""
         picks = np.asarray(rows)
-        return BinTable(self.lattice, self.keys[picks], self.values[picks], self.default)
+        with self._lock:
+            return BinTable(self.lattice, self.keys[picks], self.values[picks], self.default)
 
     def check_lattice(self, other: BinTable) -> None:
         """Raise ValueError unless both tables come from the same lattice."""
@@ -177,11 +195,11 @@ class BinTable:
             return NotImplemented
         self.check_lattice(other)
         if other.total or len(other):  # `total` refuses a table that does not hold counts
-            self.add(other.keys, other.counts)
+            self.add(*other._contents())
         return self
 
     def __add__(self, other: BinTable) -> BinTable:
-        return self.with_values(self.values, self.default).__iadd__(other)
+        return copy(self).__iadd__(other)
 
     def __eq__(self, other: object) -> bool:
         if not isinstance(other, BinTable):
@@ -192,17 +210,13 @@ class BinTable:
         return bool((rows >= 0).all()) and np.array_equal(self.values, other.values[rows])
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return BinTable, (self.lattice, self.keys, self.values, self.default, self.max_load)
+        return BinTable, (self.lattice, *self._contents(), self.default, self.max_load)
 
     def state(self) -> dict[str, Any]:
         """Return the contents, for `lattice_core.save`."""
+        keys, values = self._contents()
         default = np.asarray(self.default).item()
-        return {
-            "lattice": self.lattice,
-            "keys": self.keys,
-            "values": self.values,
-            "default": default,
-        }
+        return {"lattice": self.lattice, "keys": keys, "values": values, "default": default}
 
     @classmethod
     def from_state(cls, state: dict[str, Any]) -> BinTable:
@@ -215,20 +229,45 @@ class BinTable:
     def _flat(self, keys: ArrayLike) -> NDArray[np.uint64]:
         return self.lattice.check_keys(keys).reshape(-1, len(self._words))
 
+    def _contents(self) -> tuple[NDArray[np.uint64], NDArray]:
+        """Return the keys and values of one moment. Only counts can change, so only they copy."""
+        with self._lock:
+            values = self.values
+            return self.keys, values.copy() if values.dtype == np.int64 else values
+
+    def _apart(self, array: NDArray) -> NDArray:
+        """Return the array read-only, and copied if adding to the counts would change it."""
+        return _frozen(array.copy() if np.may_share_memory(array, self._values) else array)
+
     def _search(self, search: Any, keys: ArrayLike, *extra: Any) -> NDArray[np.int64]:
         flat = self._flat(keys)
         out = np.empty(len(flat), np.int64)
-        search(self._slots, self._keys, _frozen(flat), self._words, out, *extra)
+        with self._lock:  # the search itself needs no lock: these rows' keys never change
+            slots, stored = self._slots, self._keys[: len(self)]
+        search(slots, stored, _frozen(flat), self._words, out, *extra)
         return out.reshape(np.shape(keys)[:-1])
+
+    def _add(self, keys: NDArray[np.uint64], amounts: NDArray[np.int64]) -> None:
+        total = self.total + (_exact_sum(amounts) if len(amounts) else len(keys))
+        if total > MAX_COUNT:  # no single count can overflow while their sum does not
+            raise OverflowError(f"a table counts at most {MAX_COUNT:,} patches")
+        self._total = None  # stays unknown if Ctrl-C comes halfway
+        while len(keys):
+            limit = min(len(self._keys), int(self.max_load * len(self._slots)))
+            table = self._slots, self._keys, self._values, self._size
+            done = probing.add(*table, keys, amounts, self._words, limit, probing.workspace())
+            keys, amounts = keys[done:], amounts[done:]
+            if len(keys):
+                self._grow(len(self) + min(len(keys), probing.BATCH))
+        self._total = total
 
     def _index(self, bins: int) -> None:
         """Make enough slots for ``bins`` bins, and enter the stored keys."""
         if bins > MAX_BINS:
             raise OverflowError(f"a table holds at most {MAX_BINS:,} bins")
-        slots = np.zeros(
-            1 << max(int(np.ceil(bins / self.max_load)) - 1, 7).bit_length(), np.uint64
-        )
-        if _probing.index(slots, self._keys[: len(self)], self._words, _probing.workspace()) >= 0:
+        least = max(int(np.ceil(bins / self.max_load)), 8)
+        slots = np.zeros(1 << (least - 1).bit_length(), np.uint32)
+        if probing.index(slots, self._keys[: len(self)], self._words, probing.workspace()) >= 0:
             raise ValueError("the keys of a table must be distinct; `add` counts repeated ones")
         self._slots = slots
 

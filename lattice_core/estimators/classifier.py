@@ -1,28 +1,30 @@
-"""Image classification with lattice words and a linear SVM (lattice paper, section 4.2)."""
+"""The classifier: words, an SVM for each class, windows and maps."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from copy import copy
 from functools import partial
-from numbers import Integral, Real
-from tempfile import TemporaryFile
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
-from sklearn.base import BaseEstimator, ClassifierMixin
-from sklearn.svm import SVC
+from sklearn.base import ClassifierMixin
 from sklearn.utils.validation import check_is_fitted
 
-from .images import ImageLike, as_grey
-from .lattice import Lattice
-from .localization import Localizer
-from .vocabulary import (
+from .._base.checks import positive_number, whole_number
+from ..images import ImageLike
+from ..lattice import ImageLattice, Lattice
+from ..localization import Localizer
+from ..vocabulary import (
     LatticeVocabulary,
     encode_labels,
     image_list,
     loaded_settings,
     saved_settings,
 )
+from ..vocabulary.settings import ImageEstimator
+from .features import DAMPING, word_features
+from .svm import linear_svms
+from .windows import REGIONS, best_scores, even_sample, window_bias
 
 #: The lattices of the default classifier: coarser than the paper's, each on a band of sizes.
 DEFAULT_LATTICES = (
@@ -38,13 +40,11 @@ DEFAULT_LATTICES = (
 #: The most training images. The SVM works on a matrix of 8 bytes for each pair of them.
 MAX_IMAGES = 20_000
 
-_DAMPING = {"sqrt": np.sqrt, "log": np.log1p}
-_BLOCK_BYTES = 64 << 20
 _MAX_STRIDE = 16
-_CALIBRATION = 40  # images a class that show how much the best windows raise a score
+_LEARNT = "classes", "object", "vocabulary", "coef", "intercept", "localizer"
 
 
-class LatticeClassifier(ClassifierMixin, BaseEstimator):
+class LatticeClassifier(ClassifierMixin, ImageEstimator):
     """Classify images, and show where the evidence lies, from image labels alone.
 
     A `LatticeVocabulary` counts words, the counts are damped and scaled to unit length, and a
@@ -52,15 +52,24 @@ class LatticeClassifier(ClassifierMixin, BaseEstimator):
 
     Parameters
     ----------
-    lattice, n_words, neighbours, selection, mirror, background, max_side, threads, scheduler
-        As for `LatticeVocabulary`, with other defaults.
+    lattice : Lattice, ColourLattice or a sequence of them
+        Each lattice gets words of its own. By default they are `DEFAULT_LATTICES`.
+    n_words : int
+        The most words for each lattice, and under discriminative selection for each object class.
+    neighbours : str
+        The bins that join a word, named by the letters E, O, S and D of `lattice_core.neighbours`.
+    selection : {"common", "discriminative"}
+        Take the bins that occur in the most images, or those that best tell each object class from
+        all other images.
+    mirror : bool
+        Count a bin and its mirror image as one. It takes ``neighbours=""``.
     damping : {"log", "sqrt"}
         A count ``n`` becomes ``log(1 + n)``, or its square root.
     C : float
         The SVM's penalty for a training image on the wrong side of the margin.
     windows : bool
-        Average three scores: the whole image's, that of its best window of 3/4 the width and
-        height, and that of its best window of 1/2. This finds objects that fill little of it.
+        Average the scores of the whole image, of its best window of 3/4 the width and height,
+        and of its best window of 1/2. This finds objects that fill little of it.
     test_stride : int
         Classify from every so-manyth patch along each axis, up to 16. It can be changed after
         fitting, which always takes every patch. 2 nearly halves the time; larger values still rank
@@ -68,6 +77,15 @@ class LatticeClassifier(ClassifierMixin, BaseEstimator):
     maps : {"default", "paper", None}
         The rule of `likelihood_map`. The paper's keeps every bin seen in training, which can take
         gigabytes, and cannot be fitted on a scheduler. None saves the time and gives no maps.
+    background : label, optional
+        The class that shows no object. By default it is the one called background, bg, negative,
+        none or other; failing that, the first of two classes, and none of three or more.
+    max_side : int, optional
+        Shrink each image until its longer side is at most this many pixels.
+    threads : int, optional
+        By default ``LATTICE_THREADS``, or all cores. The result does not depend on it.
+    scheduler : str or distributed.Client, optional
+        A Dask scheduler to work on. The result does not depend on it.
 
     Attributes
     ----------
@@ -76,14 +94,28 @@ class LatticeClassifier(ClassifierMixin, BaseEstimator):
     object_ : label or None
         With two classes, the one that is not the ``background``.
     vocabulary_ : LatticeVocabulary
-    coef_, intercept_ : ndarray
-        The SVM's weights: one row with two classes, and else one for each class.
+        The words that are counted.
+    coef_ : ndarray of shape (SVMs, words)
+        The weight of each word. Two classes have one SVM, and more have one each.
+    intercept_ : ndarray of shape (SVMs,)
+        What each SVM adds to its score.
     localizer_ : Localizer or None
+        What makes the maps.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> import lattice_core as lc
+    >>> stripes = np.tile(np.arange(64) // 4 % 2 * 255, (64, 1))
+    >>> model = lc.LatticeClassifier(lc.Lattice(cells=2))
+    >>> model = model.fit([stripes, stripes.T], ["upright", "lying"])
+    >>> model.predict([stripes[:40, 3:]]).tolist()
+    ['upright']
     """
 
     def __init__(
         self,
-        lattice: Lattice | Sequence[Lattice] = DEFAULT_LATTICES,
+        lattice: ImageLattice | Sequence[ImageLattice] = DEFAULT_LATTICES,
         n_words: int = 20_000,
         neighbours: str = "",
         selection: str = "common",
@@ -140,7 +172,7 @@ class LatticeClassifier(ClassifierMixin, BaseEstimator):
         Every image is read once before the work starts, so that a bad file is reported early.
         Each image's word counts wait in a temporary file, at 4 bytes a word.
         """
-        images, vocabulary = image_list(X), self._vocabulary()
+        images, vocabulary = image_list(X), self.new_vocabulary()
         if len(images) > MAX_IMAGES:
             raise ValueError(
                 f"{len(images):,} training images are over the limit of {MAX_IMAGES:,}: take a "
@@ -149,36 +181,23 @@ class LatticeClassifier(ClassifierMixin, BaseEstimator):
         if self.maps == "paper" and self.scheduler is not None:
             raise ValueError("maps='paper' needs all bins on one machine: choose 'default' or None")
         classes, labels, background = encode_labels(y, len(images), self.background)
-        counts = vocabulary._fit(images, y)
+        order = list(range(len(classes)))  # of two classes, the background comes first
+        if len(classes) == 2 and background == 1:
+            order.reverse()
+        objects = order[1:] if len(classes) == 2 else order
+        targets = [labels == label for label in objects]
 
-        flip = len(classes) == 2 and background == 1  # a localizer's object is its class 1
-        localizer = None
-        if self.maps == "paper":
-            tables = [counts[0, label] for label in range(len(classes))]
-            localizer = Localizer.from_counts(tables[::-1] if flip else tables)
-            del tables
-        del counts
-        if self.maps == "default":
-            localizer = Localizer.fit(
-                images, labels ^ flip, self.max_side, self.threads, self.scheduler
-            )
+        localizer = self._fit_words_and_maps(vocabulary, images, y, order)
+        rows = vocabulary.map_counts(self._features(vocabulary), images)
+        coef, intercept = linear_svms(rows, targets, self.C)
+        if self.windows:
+            sample = even_sample(labels)
+            scores = self._window_scores(vocabulary, coef, [images[n] for n in sample])
+            intercept -= window_bias(scores, [target[sample] for target in targets])
 
-        features = partial(word_features, sizes=vocabulary.sizes_, damping=self.damping)
-        targets = [labels == label for label in range(len(classes))]
-        sought = [targets[not flip]] if len(classes) == 2 else targets
-        coef, intercept = _linear_svms(vocabulary._each(features, images), sought, self.C)
-        if self.windows:  # the best of several scores is biased upwards: move the threshold along
-            picks = [np.flatnonzero(t)[:: -(-t.sum() // _CALIBRATION)] for t in targets]
-            sample = np.concatenate(picks)
-            score = partial(_scores, features, coef)
-            levels = np.array(list(vocabulary._each(score, [images[i] for i in sample], 4)))
-            rises = levels.mean(axis=1) - levels[:, 0]
-            for row, target in enumerate(sought):
-                inside = target[sample]
-                intercept[row] -= (rises[inside, row].mean() + rises[~inside, row].mean()) / 2
-        self.coef_, self.intercept_ = (-coef, -intercept) if flip else (coef, intercept)
         self.classes_, self.vocabulary_, self.localizer_ = classes, vocabulary, localizer
-        self.object_ = classes.tolist()[not flip] if len(classes) == 2 else None
+        self.object_ = classes.tolist()[objects[0]] if len(classes) == 2 else None
+        self.coef_, self.intercept_ = self._sign * coef, self._sign * intercept
         return self
 
     def decision_function(self, X: Iterable[ImageLike]) -> NDArray[np.float64]:
@@ -187,20 +206,19 @@ class LatticeClassifier(ClassifierMixin, BaseEstimator):
         With two classes there is one score an image, positive for ``classes_[1]``.
         """
         check_is_fitted(self)
-        self._vocabulary()
+        self._check_settings()
         where = {name: getattr(self, name) for name in ("max_side", "threads", "scheduler")}
-        vocabulary, weight = copy(self.vocabulary_).set_params(**where), int(self.test_stride) ** 2
-        features = partial(word_features, sizes=vocabulary.sizes_, damping=self.damping)
-        sign = -1 if self.object_ == self.classes_[0] else 1  # windows look for the object
-        score = partial(_scores, lambda counts: features(weight * counts), sign * self.coef_)
-        levels = vocabulary._each(score, image_list(X), 4 if self.windows else 1, self.test_stride)
-        scores = sign * np.array(list(levels)).mean(axis=1) + self.intercept_
+        vocabulary = copy(self.vocabulary_).set_params(**where)
+        for_object = self._sign * self.coef_  # windows look for the object
+        by_window = self._window_scores(vocabulary, for_object, X, int(self.test_stride))
+        scores = self._sign * by_window.mean(axis=1) + self.intercept_
         return scores[:, 0] if len(self.classes_) == 2 else scores
 
     def predict(self, X: Iterable[ImageLike]) -> NDArray:
         """Return the most likely label of each image."""
         scores = self.decision_function(X)
-        return self.classes_[scores.argmax(axis=1) if scores.ndim == 2 else (scores > 0) * 1]
+        winners = scores.argmax(axis=1) if scores.ndim == 2 else (scores > 0).astype(int)
+        return self.classes_[winners]
 
     def likelihood_map(self, image: ImageLike, label: Any = None) -> NDArray[np.float32]:
         """Return the evidence for a class at each pixel: positive for it, negative against.
@@ -217,7 +235,14 @@ class LatticeClassifier(ClassifierMixin, BaseEstimator):
         if label not in names:
             raise ValueError(f"no class {label!r}; choose from {names}")
         index = int(label == self.object_) if len(names) == 2 else names.index(label)
-        return self.localizer_.likelihood_map(as_grey(image, self.max_side), index)
+        picture = self.localizer_.lattice.read(image, self.max_side)
+        return self.localizer_.likelihood_map(picture, index)
+
+    def new_vocabulary(self) -> LatticeVocabulary:
+        """Check the classifier's own settings, and return an unfitted vocabulary with the rest."""
+        self._check_settings()
+        names = LatticeVocabulary().get_params()
+        return LatticeVocabulary(**{name: getattr(self, name) for name in names})
 
     def state(self) -> dict[str, Any]:
         """Return the settings and all that was learnt, for `lattice_core.save`."""
@@ -228,7 +253,7 @@ class LatticeClassifier(ClassifierMixin, BaseEstimator):
     def from_state(cls, state: dict[str, Any]) -> "LatticeClassifier":
         """Rebuild from `state`."""
         self = cls(**loaded_settings(state["settings"]))
-        self._vocabulary()._check_settings()
+        self.new_vocabulary().reader()
         classes, chosen, vocabulary, coef, intercept, localizer = (state[x] for x in _LEARNT)
         if np.ndim(classes) != 1 or len(classes) < 2 or not np.all(classes[:-1] < classes[1:]):
             raise ValueError("a classifier needs two or more distinct classes, sorted")
@@ -248,90 +273,48 @@ class LatticeClassifier(ClassifierMixin, BaseEstimator):
             setattr(self, f"{name}_", state[name])
         return self
 
-    def __sklearn_tags__(self) -> Any:
-        tags = super().__sklearn_tags__()
-        tags.input_tags.two_d_array = False
-        return tags
+    @property
+    def _sign(self) -> int:
+        """What turns a score for the object into one for ``classes_[1]``, and back."""
+        return -1 if self.object_ == self.classes_[0] else 1
 
-    def _vocabulary(self) -> LatticeVocabulary:
-        """Check the classifier's own settings, and return an unfitted vocabulary with the rest."""
-        settings = self.get_params(deep=False)
-        damping, penalty, maps = (settings.pop(name) for name in ("damping", "C", "maps"))
-        windows, stride = settings.pop("windows"), settings.pop("test_stride")
-        if windows not in (False, True):
-            raise ValueError(f"windows is True or False, not {windows!r}")
-        if not isinstance(stride, Integral) or not 1 <= int(stride) <= _MAX_STRIDE:
-            raise ValueError(
-                f"test_stride must be a whole number from 1 to {_MAX_STRIDE}, not {stride!r}"
-            )
-        if damping not in _DAMPING:
-            raise ValueError(f"damping is 'log' or 'sqrt', not {damping!r}")
-        if not isinstance(penalty, Real) or not 0 < float(penalty) < np.inf:
-            raise ValueError(f"C must be a positive number, not {penalty!r}")
-        if maps not in ("default", "paper", None):
-            raise ValueError(f"maps is 'default', 'paper' or None, not {maps!r}")
-        if maps == "paper" and (self.selection != "discriminative" or self.mirror):
+    def _check_settings(self) -> None:
+        if self.windows not in (False, True):
+            raise ValueError(f"windows is True or False, not {self.windows!r}")
+        whole_number("test_stride", self.test_stride, 1, _MAX_STRIDE)
+        if self.damping not in DAMPING:
+            raise ValueError(f"damping is 'log' or 'sqrt', not {self.damping!r}")
+        positive_number("C", self.C)
+        if self.maps not in ("default", "paper", None):
+            raise ValueError(f"maps is 'default', 'paper' or None, not {self.maps!r}")
+        if self.maps == "paper" and (self.selection != "discriminative" or self.mirror):
             raise ValueError("maps='paper' takes selection='discriminative' and mirror=False")
-        return LatticeVocabulary(**settings)
 
+    def _fit_words_and_maps(
+        self, vocabulary: LatticeVocabulary, images: list, y: ArrayLike, order: list[int]
+    ) -> Localizer | None:
+        """Fit the vocabulary, and return a localizer that has the classes in the given order."""
+        if self.maps == "paper":  # these maps come from the counts of the first lattice
+            with vocabulary.fitting(images, y) as counts:
+                return Localizer.from_counts([counts.gather((0, label)) for label in order])
+        vocabulary.fit(images, y)
+        if self.maps is None:
+            return None
+        _, labels, _ = encode_labels(y, len(images), self.background)
+        places = np.argsort(order)[labels]
+        return Localizer.fit(images, places, self.max_side, self.threads, self.scheduler)
 
-_LEARNT = "classes", "object", "vocabulary", "coef", "intercept", "localizer"
+    def _features(self, vocabulary: LatticeVocabulary) -> partial[NDArray]:
+        return partial(word_features, sizes=vocabulary.sizes_, damping=self.damping)
 
+    def _window_scores(
+        self, vocabulary: LatticeVocabulary, coef: NDArray, X: Iterable[ImageLike], stride: int = 1
+    ) -> NDArray[np.float64]:
+        """Return the best scores without intercepts, shaped (image, size of window, SVM)."""
+        features = self._features(vocabulary)
 
-def word_features(counts: ArrayLike, sizes: Sequence[int], damping: str = "log") -> NDArray:
-    """Damp word counts along the last axis, and give each table's part the same length.
+        def score(counts: NDArray) -> NDArray:
+            return best_scores(features, coef, stride**2 * counts)  # as if none were skipped
 
-    ``sizes`` are the tables' numbers of words. A row has length 1 if each table has a word in it.
-    """
-    features = _DAMPING[damping](np.asarray(counts, np.float32))
-    for part in np.split(features, np.cumsum(sizes)[:-1], axis=-1):
-        energy = len(sizes) * np.square(part).sum(axis=-1, keepdims=True)
-        part /= np.sqrt(np.where(energy > 0, energy, 1))
-    return features
-
-
-def window_counts(regions: NDArray, side: int) -> NDArray:
-    """Add up (row, column, word) counts over each square of ``side`` regions: (window, word)."""
-    corners = np.ndindex(len(regions) - side + 1, len(regions) - side + 1)
-    squares = (regions[y : y + side, x : x + side] for y, x in corners)
-    return np.array([square.sum(axis=(0, 1), dtype=regions.dtype) for square in squares])
-
-
-def _scores(features: Any, coef: NDArray, regions: NDArray) -> NDArray[np.float64]:
-    """Return each class's best score (column) for each size of window (row), largest first."""
-    best = []
-    for side in (4, 3, 2) if len(regions) > 1 else (1,):
-        rows = features(window_counts(regions, side))
-        best.append(np.einsum("wd,cd->wc", rows, coef).max(axis=0))  # BLAS would spawn threads
-    return np.array(best, np.float64)
-
-
-def _linear_svms(rows: Iterable[NDArray], targets: list[NDArray], penalty: float) -> tuple:
-    """Return the weights and intercepts of one SVM a target, holding few rows in memory.
-
-    There are far more words than images, so the SVMs are solved on the images' inner products.
-    """
-    count = len(targets[0])
-    with TemporaryFile() as file:
-        for row in rows:
-            file.write(row.tobytes())
-        step = max(_BLOCK_BYTES // (2 * row.nbytes), 1)
-
-        def blocks(first: int = 0) -> Iterator[tuple[slice, NDArray]]:
-            for start in range(first, count, step):
-                file.seek(start * row.nbytes)
-                block = np.frombuffer(file.read(step * row.nbytes), np.float32)
-                yield slice(start, start + step), block.reshape(-1, row.size).astype(np.float64)
-
-        gram = np.empty((count, count))
-        for these, left in blocks():
-            for those, right in blocks(these.start):
-                gram[these, those] = left @ right.T
-                gram[those, these] = gram[these, those].T
-        duals, intercepts = np.zeros((len(targets), count)), []
-        for dual, target in zip(duals, targets):
-            svm = SVC(C=penalty, kernel="precomputed", class_weight="balanced").fit(gram, target)
-            dual[svm.support_] = svm.dual_coef_[0]
-            intercepts.append(svm.intercept_[0])
-        weights = sum(duals[:, these] @ block for these, block in blocks())
-    return np.asarray(weights, np.float32), np.array(intercepts, np.float32)
+        regions = REGIONS if self.windows else 1
+        return np.array(list(vocabulary.map_counts(score, X, regions, stride)))

@@ -1,106 +1,44 @@
-"""Kernels from pixels to descriptors and keys (lattice paper, sections 2.1 and 2.2).
+"""The fast path from gradients straight to keys (lattice paper, sections 2.1 and 2.2).
 
-A cell is one vector of eight orientation sums. Sums are fixed-point integers that wrap round, so
-a difference of integral-image entries is exact wherever it lies in the picture.
-
-A key holds two bits for each element, ordered by orientation and then by cell, lowest bits
-first. Nothing here validates its input: `lattice_core.lattice.Lattice` does.
+It gives exactly the keys that describing, rounding and packing would. Nothing here validates its
+input: `lattice_core.lattice.Lattice` does.
 """
 
 import math
+from collections.abc import Callable
 from functools import cache
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from . import _simd as v
-from ._jit import kernel
-
-ORIENTATIONS = 8
-_TAN = np.float32(math.tan(math.pi / 8))
-# A straight edge gives elements of exactly 1/2, and a ramp of exactly 1/4. Four units in the last
-# place keep rounding from dropping such elements into the level below.
-_NUDGE = np.float32(1 + 2**-21)
+from .._base import simd as v
+from .._base.jit import kernel
+from .gradients import NUDGE, ORIENTATIONS, Gradients, aligned, cell_at, integral_image
+from .grid import Corners, Window
 
 
-@kernel(inline="always")
-def _aligned(size: int, dtype: Any) -> NDArray:
-    """Return uninitialised four-byte elements that start on a cache line."""
-    raw = np.empty(size + 16, dtype)
-    skip = (-np.int64(raw.ctypes.data) % 64) // 4
-    return raw[skip : skip + size]
+def key_writer(
+    gradients: Gradients,
+    n_levels: int,
+    thresholds: tuple[float, ...] | None,
+    grey: NDArray[np.float32],
+    window: Window,
+) -> Callable[[Corners, NDArray[np.uint64]], None]:
+    """Return a function that writes the (row, column, word) keys of patches inside the window."""
+    fill = key_kernel(gradients.cells, thresholds is None)
+    edges = np.full(3, 2, np.float32)  # no element reaches 2
+    edges[: len(thresholds or ())] = thresholds or ()
+    rounding = gradients.homogeneity * gradients.unit, n_levels, tuple(edges)
+    word = np.uint32 if gradients.cells == 4 else np.uint8
+    sums = integral_image(grey, *window, gradients.unit)
 
+    def write(corners: Corners, keys: NDArray[np.uint64]) -> None:
+        size, rows, columns = corners
+        top, left = rows[0] - window.top, columns[0] - window.left
+        fill(sums, top, left, size // gradients.cells, rows.step, *rounding, keys.view(word))
 
-@kernel
-def integral_image(
-    image: NDArray, top: int, left: int, height: int, width: int, unit: float
-) -> NDArray:
-    """Return the (height + 1, width + 1, 8) running sums of gradient magnitude in a window.
-
-    Gradients come from the whole image, and a magnitude of one counts as ``unit``.
-    """
-    rows, columns = image.shape
-    pitch = (width + 1) * ORIENTATIONS
-    sums = _aligned((height + 1) * pitch, np.int32)
-    sums[:pitch] = 0
-    one_hot = np.zeros(ORIENTATIONS * ORIENTATIONS, np.int32)
-    one_hot[:: ORIENTATIONS + 1] = -1
-    across, votes = np.zeros(width, np.float32), np.empty(width, np.int32)
-    bins = np.empty(width, np.int32)
-    start, stop = max(left, 1), min(left + width, columns - 1)
-    for y in range(height):
-        row = top + y
-        reach = 1 if 0 < row < rows - 1 else 0
-        above, below = image[row - reach, left:], image[row + reach, left:]
-        before, after = image[row, start - 1 :], image[row, start + 1 :]
-        inner = across[start - left :]
-        for x in range(stop - start):
-            inner[x] = after[x] - before[x]
-        for x in range(width):
-            dx, dy = across[x], below[x] - above[x]
-            votes[x] = np.int32(np.sqrt(dx * dx + dy * dy) * np.float32(unit) + np.float32(0.5))
-            octant = 0 if abs(dy) <= _TAN * abs(dx) else 2 if abs(dx) <= _TAN * abs(dy) else 1
-            octant = 4 - octant if dx < 0 else octant
-            bins[x] = (-octant if dy < 0 else octant) & 7
-        at = (y + 1) * pitch
-        running = v.load8(sums, 0)
-        v.store(sums, at, running)
-        for x in range(width):
-            at += ORIENTATIONS
-            running = running + (v.load8(one_hot, bins[x] * ORIENTATIONS) & votes[x])
-            v.store(sums, at, running + v.load8(sums, at - pitch))
-    return sums.reshape(height + 1, width + 1, ORIENTATIONS)
-
-
-@kernel(inline="always")
-def _cell(sums: NDArray, at: int, down: int, right: int) -> Any:
-    lower = v.load8(sums, at + down + right) - v.load8(sums, at + down)
-    return v.to_float(lower - (v.load8(sums, at + right) - v.load8(sums, at)))
-
-
-@kernel
-def describe(sums: NDArray, patches: NDArray, cells: int, floor: float, out: NDArray) -> None:
-    """Write each patch's descriptor. ``floor`` is the homogeneity threshold per pixel."""
-    pitch = sums.shape[1] * ORIENTATIONS
-    part = np.empty(2, np.float32)
-    for n in range(len(patches)):
-        side = patches[n, 2] // cells
-        corner = patches[n, 0] * pitch + patches[n, 1] * ORIENTATIONS
-        energy, peak = np.float32(0), np.float32(0)
-        for j in range(cells):  # the order of additions is the key kernel's, so the two agree
-            column = np.float32(0)
-            for i in range(cells):
-                at = corner + side * (i * pitch + j * ORIENTATIONS)
-                cell = _cell(sums, at, side * pitch, side * ORIENTATIONS)
-                v.store(out, ((n * cells + i) * cells + j) * ORIENTATIONS, cell)
-                v.store(part, 0, v.fold_sum(cell * cell))
-                v.store(part, 1, v.fold_max(cell))
-                column, peak = column + part[0], max(peak, part[1])
-            energy += column
-        gain = _NUDGE / np.sqrt(energy) if peak > np.float32(floor * side * side) else np.float32(0)
-        for at in range(n * out.shape[1], (n + 1) * out.shape[1], ORIENTATIONS):
-            v.store(out, at, v.minimum(v.load8(out, at) * gain, 1.0))
+    return write
 
 
 @kernel(_nrt=False)
@@ -111,7 +49,7 @@ def _cell_row(
     values, energies, peaks = ring
     down, right = side * sums.shape[1] * ORIENTATIONS, side * ORIENTATIONS
     for x in range(count):
-        cell = _cell(sums, at + x * grain * ORIENTATIONS, down, right)
+        cell = cell_at(sums, at + x * grain * ORIENTATIONS, down, right)
         v.store(values, (start + x) * ORIENTATIONS, cell)
     for x in range(start, start + count, 8):
         eight = v.load64(values, x * ORIENTATIONS)
@@ -173,7 +111,7 @@ def key_kernel(cells: int, uniform: bool) -> Any:
         count = (columns - 1) * step + depth
         pitch = (count + 31) // 16 * 16  # whole vectors may run past the last cell
         ring = (
-            _aligned(depth * pitch * ORIENTATIONS, np.float32),
+            aligned(depth * pitch * ORIENTATIONS, np.float32),
             np.zeros(depth * pitch, np.float32),
             np.zeros(depth * pitch, np.float32),
         )
@@ -204,7 +142,7 @@ def key_kernel(cells: int, uniform: bool) -> Any:
                     energy = energy + v.load16(stacked, x + j * hop)
                     peak = v.maximum(peak, v.load16(highest, x + j * hop))
                 textured = v.to_float(v.exceeds(peak, floor * side * side))
-                gain = textured * _NUDGE / v.sqrt(v.maximum(energy, 1.0))
+                gain = textured * NUDGE / v.sqrt(v.maximum(energy, 1.0))
                 if uniform:  # a lone element of 1 has to stay in the top level
                     top_level = textured * (levels - 0.001) / v.maximum(peak, 1.0)
                     gain = v.minimum(gain * levels, top_level)

@@ -1,8 +1,8 @@
 """Kernels of the double-hashing table (lattice paper, section 2.3).
 
-Keys lie in a dense array in order of arrival. A slot is zero, or holds 32 bits of a key's hash
-above its row number plus one. The hash bits only spare a look at most wrong keys: a match is
-always confirmed on the whole key.
+Keys lie in a dense array in order of arrival. A slot has 32 bits: zero, or a row number plus one
+in as many low bits as the number of slots needs, and bits of the key's hash above. The hash bits
+only spare a look at most wrong keys: a match is always confirmed on the whole key.
 
 Keys go through in batches, so that the cache misses of a batch overlap. ``words`` is a tuple as
 long as a key; numba compiles one version for each length, with the loops over words unrolled.
@@ -13,12 +13,12 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ._jit import kernel
-from ._simd import any_set, load_like, prefetch, store
+from .._base.jit import kernel
+from .._base.simd import any_set, load_like, prefetch, store
 
 BATCH = 256
 _kernel = kernel(_nrt=False)  # reference counting in the inner loops would double their time
-_ONE, _HALF, _LOW = np.uint64(1), np.uint64(32), np.uint64(2**32 - 1)
+_ONE, _HALF = np.uint64(1), np.uint64(32)
 _GOLDEN, _ROOT2 = np.uint64(0x9E3779B97F4A7C15), np.uint64(0xB504F333F9DE6485)
 
 
@@ -44,15 +44,39 @@ def _hash(keys: NDArray, n: Any, words: tuple) -> Any:
 
 
 @kernel(inline="always")
+def _row(slot: Any, mask: Any) -> Any:
+    """Return the row that a slot names, or -1 for an empty one."""
+    return np.int64(slot & mask) - 1
+
+
+@kernel(inline="always")
+def _agrees(slot: Any, code: Any, mask: Any) -> Any:
+    """Say whether a slot's hash bits are those of a code."""
+    return slot ^ code >> _HALF <= mask
+
+
+@kernel(inline="always")
+def _slot(row: Any, code: Any, mask: Any) -> Any:
+    return code >> _HALF & ~mask | np.uint64(row + 1)
+
+
+@kernel(inline="always")
 def _probe(slots: NDArray, stored: NDArray, keys: NDArray, n: Any, code: Any, words: tuple) -> Any:
-    """Return the slot that holds the key or is free for it, and the number of slots looked at."""
+    """Return the slot that holds the key or is free for it, its row or -1, and the slots seen.
+
+    Rows past the end of ``stored`` are passed over: another thread has added them meanwhile.
+    """
     mask, key = np.uint64(len(slots) - 1), _key(keys, n, words)
     at, step, looks = code & mask, code >> _HALF | _ONE, 1  # an odd step visits every slot
-    while slots[at] and (
-        (slots[at] ^ code) >> _HALF or any_set(key - _key(stored, (slots[at] & _LOW) - _ONE, words))
+    slot = slots[at]
+    while slot and not (
+        _agrees(slot, code, mask)
+        and _row(slot, mask) < len(stored)
+        and not any_set(key - _key(stored, _row(slot, mask), words))
     ):
         at, looks = (at + step) & mask, looks + 1
-    return at, looks
+        slot = slots[at]
+    return at, _row(slot, mask), looks
 
 
 @_kernel
@@ -78,8 +102,8 @@ def _prepare(
         prefetch(keys, (np.int64(starts[r]) + BATCH) * len(words))
     for r in range(runs):
         slot = slots[codes[r] & mask]
-        match = (slot ^ codes[r]) >> _HALF == 0
-        prefetch(stored, (np.int64(slot & _LOW) - 1) * match * len(words))
+        match = _agrees(slot, codes[r], mask)
+        prefetch(stored, _row(slot, mask) * match * len(words))
         clash = (slot != 0) & ~match
         prefetch(slots, np.int64((codes[r] + (codes[r] >> _HALF | _ONE)) & mask) * clash)
     return runs
@@ -92,8 +116,7 @@ def find(
     """Write each key's row, or -1."""
     for start in range(0, len(keys), BATCH):
         for r in range(_prepare(slots, stored, keys, start, words, batch)):
-            at, _ = _probe(slots, stored, keys, batch[0, r], batch[1, r], words)
-            row = np.int64(slots[at] & _LOW) - 1
+            _, row, _ = _probe(slots, stored, keys, batch[0, r], batch[1, r], words)
             for n in range(batch[0, r], batch[0, r + 1]):
                 rows[n] = row
 
@@ -115,7 +138,7 @@ def add(
     ``size[0]`` is the number of rows in use. Stops before it could pass ``limit``, and returns
     how many keys were done.
     """
-    rows = batch[2]
+    rows, mask = batch[2], np.uint64(len(slots) - 1)
     for start in range(0, len(keys), BATCH):
         used = size[0]
         if used + min(BATCH, len(keys) - start) > limit:
@@ -123,14 +146,14 @@ def add(
         runs = _prepare(slots, stored, keys, start, words, batch)
         for r in range(runs):
             n, code = batch[0, r], batch[1, r]
-            at, _ = _probe(slots, stored, keys, n, code, words)
-            if not slots[at]:
-                store(stored, used * len(words), _key(keys, n, words))
-                counts[np.uint64(used)] = 0
-                used += 1
-                slots[at] = code & ~_LOW | np.uint64(used)
-            rows[r] = (slots[at] & _LOW) - _ONE
-            prefetch(counts, np.int64(rows[r]))
+            at, row, _ = _probe(slots, stored, keys, n, code, words)
+            if row < 0:
+                row, used = used, used + 1
+                store(stored, row * len(words), _key(keys, n, words))
+                counts[np.uint64(row)] = 0
+                slots[at] = _slot(row, code, mask)
+            rows[r] = row
+            prefetch(counts, row)
         size[0] = used
         for r in range(runs):
             if len(amounts):
@@ -152,10 +175,10 @@ def index(slots: NDArray, stored: NDArray, words: tuple, batch: NDArray) -> int:
             codes[r] = _hash(stored, start + r, words)
             prefetch(slots, np.int64(codes[r] & mask))
         for r in range(count):
-            at, _ = _probe(slots, stored, stored, start + r, codes[r], words)
-            if slots[at]:
+            at, row, _ = _probe(slots, stored, stored, start + r, codes[r], words)
+            if row >= 0:
                 return start + r
-            slots[at] = codes[r] & ~_LOW | np.uint64(start + r + 1)
+            slots[at] = _slot(start + r, codes[r], mask)
     return -1
 
 
@@ -163,4 +186,4 @@ def index(slots: NDArray, stored: NDArray, words: tuple, batch: NDArray) -> int:
 def probes(slots: NDArray, stored: NDArray, keys: NDArray, words: tuple, out: NDArray) -> None:
     """Write the number of slots that a search for each key looks at."""
     for n in range(len(keys)):
-        out[n] = _probe(slots, stored, keys, n, _hash(keys, n, words), words)[1]
+        out[n] = _probe(slots, stored, keys, n, _hash(keys, n, words), words)[2]

@@ -1,0 +1,1 @@
+"""What every other module may use: compiling, short vectors, files and shared checks."""

@@ -1,0 +1,17 @@
+"""From images to counts of selected words, as a scikit-learn transformer."""
+
+from .counting import Counts, mirrored
+from .inputs import BACKGROUND_NAMES, encode_labels, image_list
+from .settings import loaded_settings, saved_settings
+from .transformer import LatticeVocabulary
+
+__all__ = [
+    "BACKGROUND_NAMES",
+    "Counts",
+    "LatticeVocabulary",
+    "encode_labels",
+    "image_list",
+    "loaded_settings",
+    "mirrored",
+    "saved_settings",
+]

@@ -1,0 +1,79 @@
+"""Checking and reading what an estimator is given: images and labels."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from sklearn.utils.multiclass import type_of_target
+
+from ..images import ImageLike, check_size, is_one_image
+from ..lattice import PAPER_SIZES, ImageLattice
+
+#: Labels that mark the class without an object, in any case, unless ``background`` says otherwise.
+BACKGROUND_NAMES = ("background", "bg", "negative", "none", "other")
+
+
+@dataclass(frozen=True)
+class Reader:
+    """Reads an image for several lattices: once in grey or in colour, or once in each."""
+
+    lattices: tuple[ImageLattice, ...]
+    max_side: int | None
+
+    @property
+    def least_side(self) -> int:
+        """The side of the smallest image: never less than the paper's lattice takes."""
+        smallest_patch = min(lattice.sizes[0] for lattice in self.lattices)
+        return max(smallest_patch, PAPER_SIZES[0]) + 1
+
+    def read(self, image: ImageLike) -> dict[ImageLattice, NDArray]:
+        """Return the picture that each lattice sees, leaving out those with no patch that fits."""
+        by_kind, pictures = {}, {}
+        for lattice in self.lattices:
+            kind = type(lattice.descriptor)
+            if kind not in by_kind:
+                by_kind[kind] = lattice.descriptor.read(image, self.max_side)
+                check_size(by_kind[kind].shape, self.least_side, image)
+            if lattice.sizes[0] < min(by_kind[kind].shape[:2]):
+                pictures[lattice] = by_kind[kind]
+        return pictures
+
+    def pixels(self, image: ImageLike) -> int:
+        """Return an image's number of pixels after shrinking, or raise if it cannot be used."""
+        height, width = next(iter(self.read(image).values())).shape[:2]
+        return height * width
+
+
+def image_list(images: Iterable[ImageLike]) -> list[ImageLike]:
+    """Return the images as a list, refusing a lone image and an empty set."""
+    if is_one_image(images):
+        raise ValueError(
+            "expected a list of images (paths or arrays): put a single one in brackets"
+        )
+    found = list(images)
+    if not found:
+        raise ValueError("expected at least one image, but got none")
+    return found
+
+
+def encode_labels(y: Any, count: int, background: Any) -> tuple[NDArray, NDArray, int | None]:
+    """Return the sorted classes, each label's index among them, and the background's index."""
+    if np.shape(y) != (count,):
+        raise ValueError(f"expected one label for each of the {count} images, not {y!r:.60}")
+    labels = np.array(y.tolist() if hasattr(y, "tolist") else y)  # no arrays of objects
+    if labels.dtype.kind not in "biufU" or type_of_target(labels) == "continuous":
+        raise ValueError("labels must be strings, whole numbers or booleans, with none missing")
+    classes, indices = np.unique(labels, return_inverse=True)
+    names = classes.tolist()
+    if len(names) < 2:
+        raise ValueError(f"expected images of at least two classes, but all are {names[0]!r}")
+    if background is not None:
+        if background not in names:
+            raise ValueError(f"the background {background!r} is none of the classes {names}")
+        return classes, indices, names.index(background)
+    named = [index for index, name in enumerate(names) if str(name).lower() in BACKGROUND_NAMES]
+    if named:
+        return classes, indices, named[0]
+    return classes, indices, 0 if len(names) == 2 else None

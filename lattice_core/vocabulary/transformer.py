@@ -1,0 +1,226 @@
+"""The vocabulary: it selects words, and counts them in images."""
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from functools import partial
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+from scipy import sparse
+from sklearn.base import TransformerMixin
+from sklearn.utils.validation import check_is_fitted
+
+from .._base.checks import whole_number
+from ..hashing import BinTable
+from ..images import ImageLike
+from ..keys import check_kinds
+from ..lattice import ImageLattice, Lattice
+from ..runner import Sums, runner
+from .counting import count_bins, count_words, score_bins, with_mirror_images
+from .inputs import Reader, encode_labels, image_list
+from .settings import ImageEstimator, loaded_settings, saved_settings
+
+
+class LatticeVocabulary(TransformerMixin, ImageEstimator):
+    """Select visual words, and count them in images (lattice paper, sections 2.4 and 2.5).
+
+    The defaults are the paper's. Images are paths or arrays, of any sizes from 17 x 17 up. They are
+    read one at a time, and no image's histogram outlives its turn.
+
+    Parameters
+    ----------
+    lattice : Lattice, ColourLattice or a sequence of them, optional
+        By default ``Lattice()``. Each lattice gets words of its own.
+    n_words : int
+        The most words for each lattice, and under discriminative selection for each object class.
+    neighbours : str
+        The bins that join a word, named by the letters E, O, S and D of `lattice_core.neighbours`.
+    selection : {"discriminative", "common"}
+        Take the bins with the highest `lattice_core.discriminativity` of each object class against
+        all other images, or those that occur in the most images, which needs no labels.
+    mirror : bool
+        Count a bin and its mirror image as one. It takes ``neighbours=""``.
+    background : label, optional
+        The class that shows no object, and gets no discriminative words. By default it is the one
+        called background, bg, negative, none or other; failing that, the first of two classes, and
+        none of three or more.
+    max_side : int, optional
+        Shrink each image until its longer side is at most this many pixels.
+    threads : int, optional
+        By default ``LATTICE_THREADS``, or all cores. The result does not depend on it.
+    scheduler : str or distributed.Client, optional
+        A Dask scheduler to work on. The result does not depend on it.
+
+    Attributes
+    ----------
+    words_ : list of BinTable
+        Maps from bins to word ids, best word first. They are ordered by lattice, and within it
+        by object class. The columns of `transform` follow this order.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> import lattice_core as lc
+    >>> images = np.random.default_rng(0).random((4, 40, 40))
+    >>> words = lc.LatticeVocabulary(lc.Lattice(cells=2), n_words=10, selection="common")
+    >>> words.fit_transform(images).shape
+    (4, 10)
+    """
+
+    def __init__(
+        self,
+        lattice: ImageLattice | Sequence[ImageLattice] | None = None,
+        n_words: int = 10_000,
+        neighbours: str = "OSD",
+        selection: str = "discriminative",
+        mirror: bool = False,
+        background: Any = None,
+        max_side: int | None = None,
+        threads: int | None = None,
+        scheduler: Any = None,
+    ) -> None:
+        self.lattice = lattice
+        self.n_words = n_words
+        self.neighbours = neighbours
+        self.selection = selection
+        self.mirror = mirror
+        self.background = background
+        self.max_side = max_side
+        self.threads = threads
+        self.scheduler = scheduler
+
+    def fit(self, X: Iterable[ImageLike], y: ArrayLike | None = None) -> "LatticeVocabulary":
+        """Select words from the images ``X`` and their labels ``y``.
+
+        Every image is read once before the work starts, so that a bad file is reported early.
+        """
+        with self.fitting(X, y):
+            return self
+
+    @contextmanager
+    def fitting(self, X: Iterable[ImageLike], y: ArrayLike | None = None) -> Iterator[Sums]:
+        """Do `fit`, and lend a ``with`` block the counts that the words came from.
+
+        Each table is named (index of the lattice, index of the class).
+        """
+        images, reader = image_list(X), self.reader()
+        common = self.selection == "common"
+        if common:
+            labels, objects = np.zeros(len(images), int), [0]
+        else:
+            classes, labels, background = encode_labels(y, len(images), self.background)
+            objects = [label for label in range(len(classes)) if label != background]
+        where = runner(self.threads, self.scheduler)
+        list(where.map(reader.pixels, images, "checking"))
+
+        count = partial(count_bins, reader, self.mirror, common)
+        with where.add_up(count, images, labels.tolist()) as sums:
+            names = [(index, label) for index in range(len(reader.lattices)) for label in objects]
+            scores = [partial(score_bins, name, dict(sums.totals)) for name in names]
+            self.words_ = [sums.select_words(x, self.n_words, self.neighbours) for x in scores]
+            yield sums
+
+    def fit_transform(self, X: Iterable[ImageLike], y: ArrayLike | None = None) -> sparse.csr_array:
+        """Do `fit`, then `transform`."""
+        images = image_list(X)
+        return self.fit(images, y).transform(images)
+
+    def transform(self, X: Iterable[ImageLike]) -> sparse.csr_array:
+        """Return how many patches of each image (row) fall in each word (column)."""
+        rows = self.map_counts(lambda counts: sparse.csr_array(counts[0]), X)
+        return sparse.vstack(list(rows), format="csr")
+
+    def regional_counts(self, X: Iterable[ImageLike]) -> Iterator[NDArray[np.int32]]:
+        """Yield each image's word counts in 4 x 4 equal regions, shaped (row, column, word).
+
+        A patch belongs to the region that holds its centre.
+        """
+        return self.map_counts(np.asarray, X, regions=4)
+
+    def map_counts(
+        self,
+        function: Callable[[NDArray[np.int32]], Any],
+        X: Iterable[ImageLike],
+        regions: int = 1,
+        stride: int = 1,
+    ) -> Iterator[Any]:
+        """Yield a function of each image's word counts, computed where they are counted.
+
+        Parameters
+        ----------
+        function : callable
+            It gets counts shaped (row, column, word), as in `regional_counts`.
+        X : iterable of paths or arrays
+            The images.
+        regions : int
+            The number of equal regions along each side of an image.
+        stride : int
+            Count every so-manyth patch along each axis.
+        """
+        check_is_fitted(self)
+        reader = Reader(tuple(table.lattice for table in self.words_), self.max_side)
+        words = [with_mirror_images(x) for x in self.words_] if self.mirror else self.words_
+        regions, stride = whole_number("regions", regions), whole_number("stride", stride)
+        count = partial(count_words, words, self.sizes_, regions, stride)
+
+        def work(image: ImageLike) -> Any:
+            return function(count(reader.read(image)))
+
+        return runner(self.threads, self.scheduler).map(work, image_list(X), "finding words")
+
+    @property
+    def sizes_(self) -> list[int]:
+        """The number of words in each table of ``words_``."""
+        return [int(table.values.max(initial=-1)) + 1 for table in self.words_]
+
+    def get_feature_names_out(self, input_features: Any = None) -> NDArray:
+        """Name the columns of `transform`."""
+        check_is_fitted(self)
+        names = [f"table{t}_word{w}" for t, size in enumerate(self.sizes_) for w in range(size)]
+        return np.array(names, object)
+
+    def state(self) -> dict[str, Any]:
+        """Return the settings and the words, for `lattice_core.save`."""
+        check_is_fitted(self)
+        return {"settings": saved_settings(self), "words": self.words_}
+
+    @classmethod
+    def from_state(cls, state: dict[str, Any]) -> "LatticeVocabulary":
+        """Rebuild from `state`."""
+        self = cls(**loaded_settings(state["settings"]))
+        lattices, self.words_ = self.reader().lattices, list(state["words"])
+        for table in self.words_:
+            if not isinstance(table, BinTable) or table.lattice not in lattices:
+                raise ValueError("the words must be tables of the vocabulary's lattices")
+            ids = table.values
+            valid = ids.dtype == np.int32 and ids.ndim == 1 and table.default == -1
+            if not valid or not np.all((ids >= 0) & (ids < len(ids))):
+                raise ValueError("word ids must be int32, from 0 and below the number of bins")
+        if not sum(self.sizes_):
+            raise ValueError("a vocabulary needs at least one word")
+        return self
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.target_tags.required = self.selection == "discriminative"
+        return tags
+
+    def reader(self) -> Reader:
+        """Raise ValueError for a bad setting, and return what reads images for the lattices."""
+        given = Lattice() if self.lattice is None else self.lattice
+        lattices: tuple = tuple(given) if isinstance(given, list | tuple) else (given,)
+        if not lattices or not all(isinstance(lattice, ImageLattice) for lattice in lattices):
+            raise ValueError(
+                f"lattice must be a Lattice, a ColourLattice or a list of them, not {given!r}"
+            )
+        whole_number("n_words", self.n_words)
+        if self.selection not in ("discriminative", "common"):
+            raise ValueError(f"selection is 'discriminative' or 'common', not {self.selection!r}")
+        check_kinds(self.neighbours)
+        if self.mirror not in (False, True) or self.mirror and self.neighbours:
+            raise ValueError("mirror must be False, or True together with neighbours=''")
+        reader = Reader(lattices, self.max_side)
+        if self.max_side is not None:
+            whole_number("max_side", self.max_side, reader.least_side)
+        return reader

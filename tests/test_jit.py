@@ -1,0 +1,91 @@
+"""Cached machine code is used when it is right, and never gets in the way when it is not."""
+
+import ast
+import os
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+import lattice_core as lc
+from lattice_core._base.jit import kernel_sources
+
+CALLEE = "from ._base.jit import kernel\n@kernel\ndef inner():\n    return {}\n"
+CALLER = """
+from ._base.jit import kernel
+from .callee import inner
+@kernel
+def outer():
+    return inner()
+"""
+
+
+@pytest.fixture
+def package(tmp_path):
+    """A package of two kernels in two files, on a copy of the library's base."""
+    folder = tmp_path / "toy"
+    base = Path(lc.__file__).parent / "_base"
+    shutil.copytree(base, folder / "_base", ignore=shutil.ignore_patterns("__pycache__"))
+    (folder / "__init__.py").touch()
+    (folder / "callee.py").write_text(CALLEE.format(1))
+    (folder / "caller.py").write_text(CALLER)
+    return folder
+
+
+def run(package, before="pass", **environment):
+    """Return the outer kernel's result, and whether it came from the cache."""
+    script = f"from toy.caller import outer; {before}; print(outer(), len(outer.stats.cache_hits))"
+    env = os.environ | {"NUMBA_CACHE_DIR": str(package.parent / "cache")} | environment
+    printed = subprocess.check_output(
+        [sys.executable, "-B", "-c", script], env=env, cwd=package.parent
+    )
+    return tuple(map(int, printed.split()))
+
+
+def test_a_change_to_a_callee_in_another_file_is_noticed(package):
+    assert [run(package), run(package)] == [(1, False), (1, True)]
+    (package / "callee.py").write_text(CALLEE.format(2))
+    assert run(package) == (2, False)
+
+
+def test_empty_and_damaged_files_are_replaced(package):
+    run(package)
+    inner, outer = sorted((package.parent / "cache").rglob("*.nbc"))
+    inner.write_bytes(b"")
+    content = bytearray(outer.read_bytes())
+    content[len(content) // 4] ^= 1
+    outer.write_bytes(content)
+    assert [run(package), run(package)] == [(1, False), (1, True)]
+
+
+def test_kernels_run_where_no_cache_can_be_written(package):
+    nowhere = {
+        "NUMBA_CACHE_LOCATOR_CLASSES": "UserProvidedCacheLocator",
+        "NUMBA_CACHE_DIR": str(package / "callee.py" / "cache"),
+    }
+    assert run(package, **nowhere) == (1, False)
+
+
+def test_kernels_run_when_the_disk_is_full(package):
+    pytest.importorskip("resource")
+    assert run(package, "import resource as r; r.setrlimit(r.RLIMIT_FSIZE, (9, 9))") == (1, False)
+    assert not [path for path in (package.parent / "cache").rglob("*") if path.is_file()]
+
+
+def test_all_that_kernels_import_lies_in_the_files_that_the_cache_watches():
+    sources, checked = kernel_sources(), 0
+    for path, text in sources.items():
+        nodes = list(ast.walk(ast.parse(text)))
+        functions = [node for node in nodes if isinstance(node, ast.FunctionDef)]
+        kernels = [f for f in functions if "kernel" in str([*map(ast.unparse, f.decorator_list)])]
+        kernels += [f for f in functions if f.name.endswith("_kernel")]
+        used = {node.id for f in kernels for node in ast.walk(f) if isinstance(node, ast.Name)}
+        for node in nodes:
+            if isinstance(node, ast.ImportFrom) and node.level:
+                home = path.parents[node.level - 1].joinpath(*(node.module or "").split("."))
+                for name in (x.name for x in node.names if (x.asname or x.name) in used):
+                    assert {home.with_suffix(".py"), home / f"{name}.py"} & set(sources), name
+                    checked += 1
+    assert checked > 10
