@@ -22,14 +22,19 @@ def photographs() -> list[np.ndarray]:
     return [lc.read_image(path) for name in names for path in graz.images(name)[::25][:12]]
 
 
-def seconds(work: Callable[[], object], repeats: int = 3) -> float:
-    """Return the shortest wall time of some runs."""
+def passes(work: Callable[[], object], repeats: int) -> list[float]:
+    """Return the wall time of each of some runs."""
     times = []
     for _ in range(repeats):
         start = time.perf_counter()
         work()
         times.append(time.perf_counter() - start)
-    return min(times)
+    return times
+
+
+def seconds(work: Callable[[], object], repeats: int = 3) -> float:
+    """Return the shortest wall time of some runs."""
+    return min(passes(work, repeats))
 
 
 def peak_gb() -> float:

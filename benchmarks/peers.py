@@ -1,9 +1,10 @@
-"""VLFeat's dense SIFT through ctypes, and FAISS's nearest-centre search."""
+"""VLFeat's dense SIFT through ctypes, and FAISS's nearest-centre search and hashing."""
 
 import ctypes
 import time
 
 import numpy as np
+from common import seconds
 
 
 class _Filter(ctypes.Structure):
@@ -44,3 +45,13 @@ def faiss_assign(descriptors: np.ndarray, centres: int) -> float:
     start = time.perf_counter()
     index.search(descriptors, 1)
     return (time.perf_counter() - start) / len(descriptors)
+
+
+def faiss_hash(vectors: np.ndarray, bits: int) -> float:
+    """Return the seconds per vector of a random rotation and trained thresholds, on one thread."""
+    import faiss
+
+    faiss.omp_set_num_threads(1)
+    index = faiss.IndexLSH(vectors.shape[1], bits, True, True)
+    index.train(vectors[:100_000])
+    return seconds(lambda: index.sa_encode(vectors)) / len(vectors)

@@ -18,7 +18,7 @@ from lattice_core.datasets import available, graz02
 
 FOLDER = Path(__file__).resolve().parent
 RESULTS = FOLDER.parent / "data" / "benchmarks.json"
-ANYWHERE = ["extraction", "limit", "startup", "large_image", "hog", "invert"]
+ANYWHERE = ["extraction", "vectors", "limit", "startup", "large_image", "hog", "invert"]
 ON_GRAZ = ["large_table", "fitting"]
 
 
@@ -33,7 +33,7 @@ def machine() -> str:
 def measure(name: str) -> dict:
     script = f"import json, {name}; print(json.dumps({name}.run()))"
     env = os.environ | {
-        "PYTHONPATH": str(FOLDER),
+        "PYTHONPATH": os.pathsep.join([str(FOLDER), str(FOLDER.parent)]),
         "OMP_NUM_THREADS": "1",
         "OPENBLAS_NUM_THREADS": "1",
     }

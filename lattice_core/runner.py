@@ -4,15 +4,22 @@ from collections import Counter
 from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping
 from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass
+from functools import partial
 from operator import length_hint
 from typing import Any, Protocol
 
+from numpy.typing import NDArray
+
 from . import parallel
 from .hashing import BinTable
+from .hashing.relay import Relay
+from .keys import KeySpace
 from .selection import select_words
 
 #: Tables of counts, each under a name.
 Tables = dict[Any, BinTable]
+#: A function of an item and its extra value that gives the item's keys, batch by batch.
+KeysOf = Callable[[Any, Any], Iterable[NDArray]]
 
 
 class Sums(Protocol):
@@ -76,10 +83,24 @@ class Threads:
         self, function: Callable[[Any, Any], Tables], items: Iterable, extras: Iterable | None
     ) -> AbstractContextManager[Sums]:
         """Add up the tables of ``function(item, extra)``, for use in a ``with`` block."""
-        pairs = ((x, None) for x in items) if extras is None else zip(items, extras, strict=True)
-        total = length_hint(items)
+        pairs, total = _paired(items, extras), length_hint(items)
         parts = parallel.imap(lambda pair: function(*pair), pairs, self.threads, "counting", total)
         return nullcontext(LocalSums(parts))
+
+    def count(
+        self, lattice: KeySpace, keys_of: KeysOf, items: Iterable, extras: Iterable | None
+    ) -> BinTable:
+        """Count the keys of all items into one table, in order of first appearance."""
+        relay = Relay(BinTable(lattice), length_hint(items))
+
+        def count_one(job: tuple[int, tuple]) -> BinTable | None:
+            number, (item, extra) = job
+            return relay.count(number, keys_of(item, extra))
+
+        jobs = enumerate(_paired(items, extras))
+        for waiting in parallel.imap(count_one, jobs, self.threads, "counting", relay.items):
+            relay.finish(waiting)
+        return relay.table
 
 
 @dataclass(frozen=True)
@@ -112,7 +133,25 @@ class Cluster:
         extras = [None] * len(items) if extras is None else extras
         return cluster.Shards(function, items, extras, self.scheduler)
 
+    def count(
+        self, lattice: KeySpace, keys_of: KeysOf, items: Iterable, extras: Iterable | None
+    ) -> BinTable:
+        """Count the keys of all items into one table, in order of first appearance."""
+        with self.add_up(partial(_histogram, lattice, keys_of), items, extras) as sums:
+            return sums.gather("all") if sums.totals else BinTable(lattice)
+
 
 def runner(threads: int | None = None, scheduler: Any = None) -> Threads | Cluster:
     """Return a `Cluster` if there is a scheduler, and else `Threads`."""
     return Threads(threads) if scheduler is None else Cluster(scheduler)
+
+
+def _paired(items: Iterable, extras: Iterable | None) -> Iterable[tuple[Any, Any]]:
+    return ((item, None) for item in items) if extras is None else zip(items, extras, strict=True)
+
+
+def _histogram(lattice: KeySpace, keys_of: KeysOf, item: Any, extra: Any) -> Tables:
+    table = BinTable(lattice)
+    for keys in keys_of(item, extra):
+        table.add(keys)
+    return {"all": table}

@@ -8,6 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import lattice_core as lc
+from lattice_core.hashing.relay import Relay
 
 
 def some_keys(lattice, seed, count, variety):
@@ -81,6 +82,22 @@ def test_a_table_can_be_given_its_own_counts(order):
     assert table.total == 2 * before.sum()
 
 
+@given(st.lists(batches, min_size=4, max_size=4), st.integers(0, 3))
+def test_a_relay_keeps_the_order_whenever_the_turn_comes(steps, delay):
+    lattice = lc.Lattice()
+    first, *second = parts = [some_keys(lattice, *step) for step in steps]
+    relay, expected = Relay(lc.BinTable(lattice), 2), lc.BinTable(lattice)
+
+    def overtaken():
+        yield from second[:delay]
+        relay.finish(relay.count(0, [first]))
+        yield from second[delay:]
+
+    relay.finish(relay.count(1, overtaken()))
+    expected.add(np.concatenate(parts))
+    assert list(as_dict(relay.table).items()) == list(as_dict(expected).items())
+
+
 def test_counts_pass_32_bits_and_refuse_to_pass_63():
     table, key = lc.BinTable(lc.Lattice(2)), np.array([[7]], np.uint64)
     table.add(key, [2**62])
@@ -104,6 +121,8 @@ def test_other_values_have_their_default_and_do_not_merge():
     for a, b in (ratios, ratios), (lc.BinTable(lc.Lattice(2)), ratios):
         with pytest.raises(ValueError, match="not counts"):
             a + b
+    with pytest.raises(ValueError, match="not counts"):
+        ratios.reserve(100)
 
 
 def test_tables_of_different_lattices_do_not_mix():

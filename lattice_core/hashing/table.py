@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from .._base.memory import empty_keys
 from ..keys import KeySpace
 from . import probing
 
@@ -122,13 +123,8 @@ class BinTable:
         """The sum of the counts. Raises ValueError if the table holds something else."""
         with self._lock:
             if self._total is None:
-                values = self.values
-                whole = values.dtype == np.int64 and values.ndim == 1
-                if not whole or self.default or (values < 0).any():
-                    raise ValueError(
-                        "this table holds ratios or word ids, not counts (int64, from 0)"
-                    )
-                self._total = _exact_sum(values)
+                self._check_counts()
+                self._total = _exact_sum(self.values)
             return self._total
 
     @property
@@ -173,6 +169,12 @@ class BinTable:
         with self._lock:
             self._add(self._apart(flat), self._apart(amounts))
 
+    def reserve(self, bins: int) -> None:
+        """Make room for this many bins of counts at once, which spares growing step by step."""
+        with self._lock:
+            self._check_counts()
+            self._grow(bins)
+
     def with_values(self, values: ArrayLike, default: float = 0) -> BinTable:
         """Return a table of the same keys, in the same rows, with other values."""
         return BinTable(self.lattice, self.keys, values, default, self.max_load)
@@ -194,8 +196,8 @@ class BinTable:
         if not isinstance(other, BinTable):
             return NotImplemented
         self.check_lattice(other)
-        if other.total or len(other):  # `total` refuses a table that does not hold counts
-            self.add(*other._contents())
+        other._check_counts()
+        self.add(*other._contents())
         return self
 
     def __add__(self, other: BinTable) -> BinTable:
@@ -225,6 +227,12 @@ class BinTable:
         if not (np.isfinite(table.values).all() and np.isfinite(table.default)):
             raise ValueError("a table's values must be finite")
         return table
+
+    def _check_counts(self) -> None:
+        if self._total is None:  # only counts have a total
+            values = self.values
+            if values.dtype != np.int64 or values.ndim > 1 or self.default or (values < 0).any():
+                raise ValueError("this table holds ratios or word ids, not counts (int64, from 0)")
 
     def _flat(self, keys: ArrayLike) -> NDArray[np.uint64]:
         return self.lattice.check_keys(keys).reshape(-1, len(self._words))
@@ -277,6 +285,6 @@ class BinTable:
         if bins > len(self._keys):
             # Pages cost nothing until they are written, so a wide margin is free and saves copies.
             room = max(int(self.max_load * len(self._slots)), min(8 * bins, bins + 2**24))
-            keys, counts = np.empty((room, len(self._words)), np.uint64), np.empty(room, np.int64)
+            keys, counts = empty_keys((room, len(self._words))), np.empty(room, np.int64)
             keys[: len(self)], counts[: len(self)] = self.keys, self.values
             self._keys, self._values = keys, counts

@@ -9,13 +9,13 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from .._base.checks import whole_number
+from .._base.memory import empty_keys
 from ..extraction import Descriptor, Grid
 from ..extraction.grid import Corners, Window, centres, listed
 from ..hashing import BinTable
 from ..images import ImageLike, check_size, is_one_image
 from ..keys import KeySpace
 from ..runner import runner
-from .counting import add_histograms
 
 MAX_SIZE = 1024
 _SLACK = 1e-3  # a mean of descriptors may stray this far outside 0 to 1 by rounding
@@ -122,7 +122,7 @@ class ImageLattice(KeySpace):
         picture = self.read(image)
         grid = self.grid(picture.shape)
         ends = np.cumsum([len(rows) * len(columns) for _, rows, columns in grid])
-        keys = np.empty((ends[-1], self.key_words), np.uint64)
+        keys = empty_keys((ends[-1], self.key_words))
         planes = {
             size: part.reshape(len(rows), len(columns), -1)
             for (size, rows, columns), part in zip(grid, np.split(keys, ends[:-1]))
@@ -152,18 +152,10 @@ class ImageLattice(KeySpace):
     def histogram(self, image: ImageLike, mask: ArrayLike | None = None) -> BinTable:
         """Count the patches of one image; with a mask, those whose centre pixel is true in it."""
         picture = self.read(image)
-        height, width = shape = picture.shape[:2]
-        inside = None if mask is None else np.asarray(mask)
-        if inside is not None and (inside.shape != shape or inside.dtype != bool):
-            raise ValueError(
-                f"a mask must be a boolean array of its image's shape {shape}, "
-                f"not {inside.dtype} of shape {inside.shape}"
-            )
+        height, width = picture.shape[:2]
         expected = min(height * width, 2**19) // self.stride**2  # about one bin a pixel
         table = BinTable(self, reserve=expected)
-        for size, rows, columns, keys in self._blocks(picture):
-            if inside is not None:
-                keys = keys[inside[centres(rows, size)][:, centres(columns, size)]]
+        for keys in self._keys_inside(picture, mask):
             table.add(keys)
         return table
 
@@ -191,7 +183,7 @@ class ImageLattice(KeySpace):
             raise ValueError("count takes a list of images: put a single image in brackets")
         if isinstance(images, Sized) and isinstance(masks, Sized) and len(images) != len(masks):
             raise ValueError(f"there are {len(images)} images but {len(masks)} masks")
-        return add_histograms(self, self.histogram, images, masks, runner(threads, scheduler))
+        return runner(threads, scheduler).count(self, self._keys_inside, images, masks)
 
     def state(self) -> dict[str, Any]:
         """Return the settings, for `lattice_core.save`."""
@@ -222,9 +214,23 @@ class ImageLattice(KeySpace):
         for window, tile in self._grid.tiles(picture.shape):
             write = self._key_writer(picture, window)
             for size, rows, columns in tile:
-                keys = np.empty((len(rows), len(columns), self.key_words), np.uint64)
+                keys = empty_keys((len(rows), len(columns), self.key_words))
                 write((size, rows, columns), keys)
                 yield Block(size, rows, columns, keys)
+
+    def _keys_inside(self, image: ImageLike, mask: ArrayLike | None) -> Iterator[NDArray]:
+        """Yield the keys of the patches that are centred in the mask, or of all if it is None."""
+        picture = self.read(image)
+        inside, shape = None if mask is None else np.asarray(mask), picture.shape[:2]
+        if inside is not None and (inside.shape != shape or inside.dtype != bool):
+            raise ValueError(
+                f"a mask must be a boolean array of its image's shape {shape}, "
+                f"not {inside.dtype} of shape {inside.shape}"
+            )
+        for size, rows, columns, keys in self._blocks(picture):
+            if inside is not None:
+                keys = keys[inside[centres(rows, size)][:, centres(columns, size)]]
+            yield keys
 
     def _settle(self, name: str, valid: Any, convert: Callable[[Any], Any], rule: str) -> None:
         """Refuse a setting that breaks its rule, and store a valid one in its plain type."""

@@ -24,14 +24,20 @@ class Projection(NamedTuple):
 
     def apply(self, vectors: NDArray) -> NDArray[np.float32]:
         """Project contiguous float32 or float64 rows. A row's result depends on no other row."""
-        width, count = self.axes.shape
-        groups = -(-count // _LANES)
-        padded = np.zeros((width, groups * _LANES), np.float32)
-        padded[:, :count] = self.axes
-        by_group = np.ascontiguousarray(padded.reshape(width, groups, _LANES).swapaxes(0, 1))
-        out = np.empty((len(vectors) + _TOGETHER, groups * _LANES), np.float32)
+        return self._padded_values(vectors)[:, : self.axes.shape[1]]
+
+    def cut(self, vectors: NDArray, thresholds: NDArray) -> NDArray[np.uint8] | None:
+        """Count the thresholds that each projected value reaches. None if one is not finite."""
+        levels = np.empty((len(vectors) + _LANES, self.axes.shape[1]), np.uint8)
+        finite = _cut(self._padded_values(vectors), _padded(thresholds), levels)
+        return levels[: len(vectors)] if finite else None
+
+    def _padded_values(self, vectors: NDArray) -> NDArray[np.float32]:
+        axes = _padded(self.axes)
+        by_group = np.ascontiguousarray(axes.reshape(len(axes), -1, _LANES).swapaxes(0, 1))
+        out = np.empty((len(vectors) + _TOGETHER, axes.shape[1]), np.float32)
         _project(vectors, self.mean, 1 / self.spread, by_group, out)
-        return out[: len(vectors), :count]
+        return out[: len(vectors)]
 
 
 def principal_axes(centred: NDArray, count: int, rng: np.random.Generator) -> NDArray[np.float64]:
@@ -55,6 +61,14 @@ def random_rotation(size: int, rng: np.random.Generator) -> NDArray[np.float64]:
     return rotation * np.sign(np.diag(triangle))
 
 
+def _padded(matrix: NDArray) -> NDArray[np.float32]:
+    """Add columns of zeros until the rows fill whole registers."""
+    rows, columns = matrix.shape
+    padded = np.zeros((rows, columns + -columns % _LANES), np.float32)
+    padded[:, :columns] = matrix
+    return padded
+
+
 @kernel
 def _project(vectors: NDArray, mean: NDArray, scale: float, axes: NDArray, out: NDArray) -> None:
     """Fill ``out``, which has spare rows. ``axes`` is shaped (group, element, axis in group)."""
@@ -70,6 +84,7 @@ def _project(vectors: NDArray, mean: NDArray, scale: float, axes: NDArray, out: 
             a = b = c = d = v.load16(zeros, 0)
             for j in range(width):
                 weights = v.load16(axes, (group * width + j) * _LANES)
+                v.prefetch(vectors, (first + 4 * _TOGETHER) * width + j * _TOGETHER)
                 a = a + weights * centred[0, j]
                 b = b + weights * centred[1, j]
                 c = c + weights * centred[2, j]
@@ -82,16 +97,16 @@ def _project(vectors: NDArray, mean: NDArray, scale: float, axes: NDArray, out: 
 
 
 @kernel
-def cut(values: NDArray, thresholds: NDArray, levels: NDArray) -> int:
-    """Write how many thresholds each value reaches. Returns a row that is not finite, or -1."""
+def _cut(values: NDArray, thresholds: NDArray, levels: NDArray) -> bool:
+    """Fill ``levels``, which has spare rows, and say whether all values are finite."""
+    pitch = values.shape[1]
+    zeros = v.reaches(v.load16(thresholds, 0), np.inf)  # thresholds are finite
+    finite = zeros + 1
     for n in range(len(values)):
-        finite = True
-        for j in range(values.shape[1]):
-            value, level = values[n, j], 0
+        for j in range(0, pitch, _LANES):
+            value, level = v.load16(values, n * pitch + j), zeros
             for t in range(len(thresholds)):
-                level += value >= thresholds[t, j]
-            levels[n, j] = level
-            finite &= abs(value) < np.inf
-        if not finite:
-            return n
-    return -1
+                level = level + v.reaches(value, v.load16(thresholds, t * pitch + j))
+            v.store(levels, n * levels.shape[1] + j, level)  # the next row overwrites any excess
+            finite = finite & v.reaches(value - value, 0.0)  # false for NaN and infinity
+    return not v.any_set(finite - 1)

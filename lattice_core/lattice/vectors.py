@@ -11,8 +11,7 @@ from .._base.checks import whole_number
 from ..hashing import BinTable
 from ..keys import MAX_LEVELS, MAX_ROTATIONS, KeySpace, Layout
 from ..runner import runner
-from .counting import add_histograms
-from .projection import Projection, cut, principal_axes, random_rotation
+from .projection import Projection, principal_axes, random_rotation
 
 _MAX_DIMENSIONS = 256
 _SAMPLE_ROWS = 100_000  # fitting looks at no more rows than this,
@@ -145,10 +144,11 @@ class VectorLattice(KeySpace):
             )
         levels = np.empty((len(vectors), self.rotations * self.dimensions), np.uint8)
         for start in range(0, len(vectors), _CHUNK):
-            chunk = slice(start, start + _CHUNK)
-            bad = cut(self.projection_.apply(vectors[chunk]), self.thresholds_, levels[chunk])
-            if bad >= 0:
-                raise _not_finite(start + bad)
+            chunk = vectors[start : start + _CHUNK]
+            rounded = self.projection_.cut(chunk, self.thresholds_)
+            if rounded is None:
+                raise _not_finite(self.projection_.apply(chunk), start)
+            levels[start : start + _CHUNK] = rounded
         return levels.reshape(-1, self.rotations, self.dimensions) if self.rotations > 1 else levels
 
     def quantize(self, vectors: ArrayLike) -> NDArray[np.uint64]:
@@ -161,15 +161,7 @@ class VectorLattice(KeySpace):
 
     def histogram(self, vectors: ArrayLike, mask: ArrayLike | None = None) -> BinTable:
         """Count the keys of one (n, d) array; with a mask, of the rows that are true in it."""
-        keys = self.quantize(vectors)
-        if mask is not None:
-            chosen = np.asarray(mask)
-            if chosen.shape != (len(keys),) or chosen.dtype != bool:
-                raise ValueError(f"a mask must be one boolean for each of the {len(keys)} vectors")
-            keys = keys[chosen]
-        table = BinTable(self)
-        table.add(keys)
-        return table
+        return self.count([vectors], [mask], threads=1)
 
     def count(
         self,
@@ -194,7 +186,7 @@ class VectorLattice(KeySpace):
         if getattr(arrays, "ndim", 0) == 2:
             raise ValueError("count takes a list of arrays: put a single array in brackets")
         fixed = self.fixed()
-        return add_histograms(fixed, fixed.histogram, arrays, masks, runner(threads, scheduler))
+        return runner(threads, scheduler).count(fixed, fixed._keys_inside, arrays, masks)
 
     def fixed(self) -> Self:
         """Return a copy that a later `fit` of this lattice leaves alone."""
@@ -225,6 +217,15 @@ class VectorLattice(KeySpace):
         self.thresholds_ = state["thresholds"]
         return self
 
+    def _keys_inside(self, vectors: ArrayLike, mask: ArrayLike | None) -> list[NDArray]:
+        keys = self.quantize(vectors)
+        if mask is None:
+            return [keys]
+        chosen = np.asarray(mask)
+        if chosen.shape != (len(keys),) or chosen.dtype != bool:
+            raise ValueError(f"a mask must be one boolean for each of the {len(keys)} vectors")
+        return [keys[chosen]]
+
     def _settings(self) -> dict[str, int]:
         return {x: getattr(self, x) for x in ("dimensions", "n_levels", "rotations", "seed")}
 
@@ -249,7 +250,7 @@ class VectorLattice(KeySpace):
         if count < least:
             raise ValueError(f"too few rows: fitting {self!r} takes at least {least}, not {count}")
         if not np.isfinite([vectors.min(), vectors.max()]).all():
-            raise _not_finite(int(np.argmin(np.isfinite(vectors).all(axis=1))))
+            raise _not_finite(vectors)
         most = max(min(_SAMPLE_ROWS, _SAMPLE_NUMBERS // width), least)
         if count > most:
             vectors = vectors[np.sort(rng.choice(count, most, replace=False))]
@@ -271,5 +272,6 @@ def _as_rows(vectors: ArrayLike) -> NDArray:
     return rows
 
 
-def _not_finite(row: int) -> ValueError:
+def _not_finite(rows: NDArray, start: int = 0) -> ValueError:
+    row = start + np.argmin(np.isfinite(rows).all(axis=1))
     return ValueError(f"row {row} of the vectors holds NaN, infinity or a vast number")
