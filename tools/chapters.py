@@ -1,6 +1,8 @@
-"""Run the book's chapters: recompute their records, refresh their snapshots, or preview them."""
+"""Run the book's chapters: for their records, models and snapshots, or as a reader would."""
 
+import json
 import os
+import re
 import shutil
 import subprocess
 import sys
@@ -14,11 +16,20 @@ import jupytext
 import nbformat
 import yaml
 from nbclient import NotebookClient
+from PIL import Image
+
+from lattice_core.datasets import photograph_path
+from lattice_core.parallel import imap
 
 ROOT = Path(__file__).resolve().parents[1]
 PAGES = click.argument("pages", nargs=-1, type=click.Path(exists=True, path_type=Path))
 #: Outputs that a snapshot leaves out, and that nbval therefore does not compare.
 BULKY = ("image/png", "image/jpeg", "image/svg+xml", "text/html")
+#: What would make a chapter's output depend on the shell that it is run from.
+SETTINGS = [
+    *(f"LATTICE_{x}" for x in ("DATA", "RECOMPUTE", "VERIFY", "RESULTS", "SHIP_TO", "ANSWERS")),
+    "MPLBACKEND",
+]
 
 
 def chapters() -> list[Path]:
@@ -34,11 +45,11 @@ def code(page: Path) -> str:
     return "\n\n".join(c.source for c in jupytext.read(page).cells if c.cell_type == "code")
 
 
-def run(page: Path, **environment: str) -> str:
-    """Run a chapter as a script, with its progress bars showing, and return what it printed."""
+def run(page: Path, text: str | None = None, **environment: str) -> str:
+    """Run a chapter, or ``text`` in its place, as a script. Return what it printed."""
     with tempfile.TemporaryDirectory() as folder:
         script = Path(folder) / "chapter.py"
-        script.write_text(code(page), "utf-8")
+        script.write_text(text or code(page), "utf-8")
         quiet = "ignore:FigureCanvasAgg is non-interactive,ignore:More than 20 figures"
         env = os.environ | environment | {"MPLBACKEND": "Agg", "PYTHONWARNINGS": quiet}
         if "LATTICE_DATA" in env:
@@ -53,7 +64,8 @@ def run(page: Path, **environment: str) -> str:
 
 def owners(names: list[str], pages: list[Path]) -> list[Path]:
     """Return the chapters that name one of the records, or all of them if a name is computed."""
-    found = [[page for page in pages if f'"{name}"' in code(page)] for name in names]
+    families = [re.sub(r"-(\d+|bike|car|person)$", "-", name) for name in names]
+    found = [[page for page in pages if f'"{name}' in code(page)] for name in families]
     return [page for page in pages if not all(found) or any(page in hits for hits in found)]
 
 
@@ -77,6 +89,22 @@ def reproduce(pages: tuple[Path, ...], only: str) -> None:
 
 
 @main.command()
+@PAGES
+def models(pages: tuple[Path, ...]) -> None:
+    """Train the shipped models again, replace their files, and recompute their records."""
+    records = sorted((ROOT / "data" / "results").glob("*.json"))
+    trainers = [file.stem for file in records if json.loads(file.read_text("utf-8"))["models"]]
+    for page in pages or chapters():
+        if "ship(" in code(page):
+            run(
+                page,
+                LATTICE_RECOMPUTE=",".join(trainers),
+                LATTICE_SHIP_TO=str(ROOT / "data/models"),
+            )
+    click.echo("Other records may use these models: run `make reproduce ONLY=stale`.")
+
+
+@main.command()
 @click.argument("names", nargs=-1, required=True)
 def verify(names: tuple[str, ...]) -> None:
     """Recompute the named records, and fail if any differs from the stored one."""
@@ -94,7 +122,7 @@ def verify(names: tuple[str, ...]) -> None:
 @PAGES
 def snapshot(pages: tuple[Path, ...]) -> None:
     """Execute chapters without data sets, and store their text output for nbval."""
-    for name in "LATTICE_DATA", "LATTICE_RECOMPUTE", "LATTICE_VERIFY", "MPLBACKEND":
+    for name in SETTINGS:
         os.environ.pop(name, None)
     os.environ["TQDM_DISABLE"] = "1"
     for page in pages or chapters():
@@ -108,11 +136,63 @@ def snapshot(pages: tuple[Path, ...]) -> None:
             for output in cell.get("outputs", []):
                 if output.get("name") == "stderr":
                     raise click.ClickException(f"{page} wrote to standard error: {output.text}")
+                if "Computed live" in str(output):
+                    raise click.ClickException(f"{page} has a stale record: run `make reproduce`")
                 for kind in BULKY:
                     output.get("data", {}).pop(kind, None)
-        notebook.metadata.pop("language_info", None)
+        notebook.metadata = {"kernelspec": notebook.metadata["kernelspec"]}  # not paired
         nbformat.write(notebook, page.with_suffix(".ipynb"))
         click.echo(f"{page}: {time.perf_counter() - start:.0f} s")
+
+
+@main.command()
+@PAGES
+@click.option("--lattice", default="lc.Lattice(cells=2, stride=2, n_levels=3)", show_default=True)
+@click.option("--photo", type=click.Path(exists=True), help="By default, a tall WebP file.")
+@click.option("--folder", type=click.Path(exists=True), help="By default, two tiny classes.")
+@click.option("--no-folder", is_flag=True, help="Leave the folder unset, and so use the sample.")
+def trial(
+    pages: tuple[Path, ...], lattice: str, photo: str | None, folder: str | None, no_folder: bool
+) -> None:
+    """Run chapters with other parameters, as a reader would. Fail if one does not reach its end."""
+    for name in SETTINGS:
+        os.environ.pop(name, None)
+    with tempfile.TemporaryDirectory() as scratch:
+        made_photo, made_folder = readers_files(Path(scratch))
+        values = {"lattice": lattice, "lattices": f"[{lattice}]", "trials": "5"}
+        values["photo"] = repr(str(Path(photo or made_photo).resolve()))
+        values["folder"] = "None" if no_folder else repr(str(Path(folder or made_folder).resolve()))
+
+        def attempt(page: Path) -> None:
+            start = time.perf_counter()
+            run(page, with_parameters(page, values), LATTICE_THREADS="1", OMP_NUM_THREADS="1")
+            click.echo(f"{page}: {time.perf_counter() - start:.0f} s")
+
+        changeable = [x for x in pages or chapters() if with_parameters(x, values) != code(x)]
+        list(imap(attempt, changeable, label="chapters"))
+
+
+def with_parameters(page: Path, values: dict[str, str]) -> str:
+    """Return a chapter's `code`, with other expressions in its cell of parameters."""
+    cells = [cell for cell in jupytext.read(page).cells if cell.cell_type == "code"]
+    for cell in cells:
+        if "parameters" in cell.metadata.get("tags", []):
+            lines = (line.partition(" = ") for line in cell.source.splitlines())
+            cell.source = "\n".join(f"{name} = {values.get(name, old)}" for name, _, old in lines)
+    return "\n\n".join(cell.source for cell in cells)
+
+
+def readers_files(home: Path) -> tuple[Path, Path]:
+    """Write a photograph and a folder that are as unlike the book's as a reader's may be."""
+    with Image.open(photograph_path("coffee")) as picture:
+        picture.resize((1013, 1790)).save(home / "tall one.webp")
+    for label, name in ("cups & <saucers>", "coffee"), ("$pace_", "rocket"):
+        (home / "my pictures" / label).mkdir(parents=True)
+        with Image.open(photograph_path(name)) as picture:
+            for n in range(3):
+                piece = picture.crop((90 * n, 40 * n, 200 + 130 * n, 150 + 60 * n))
+                piece.save(home / "my pictures" / label / f"{n}.JPG")
+    return home / "tall one.webp", home / "my pictures"
 
 
 @main.command()
