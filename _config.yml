@@ -2,7 +2,7 @@ title: Visual Words
 author: the Visual Words developers
 copyright: "2026"
 only_build_toc_files: true
-exclude_patterns: [".*", _build, "**.ipynb", "**.ipynb_checkpoints"]
+exclude_patterns: [".*", _build, notebooks, "**.ipynb", "**.ipynb_checkpoints"]
 bibtex_bibfiles: [book/references.bib]
 
 execute:
@@ -20,19 +20,38 @@ launch_buttons:
   binderhub_url: ""
 
 sphinx:
-  extra_extensions:
-    - sphinx.ext.autodoc
-    - sphinx.ext.napoleon
-    - sphinx-mathjax-offline
   config:
+    # In place of Jupyter Book's list, whose sphinx_thebe raises a script error on every page.
+    extensions:
+      - sphinx_togglebutton
+      - sphinx_copybutton
+      - myst_nb
+      - jupyter_book
+      - sphinx_comments
+      - sphinx_external_toc
+      - sphinx_design
+      - sphinx_book_theme
+      - sphinxcontrib.bibtex
+      - sphinx.ext.autodoc
+      - sphinx.ext.napoleon
+      - sphinx-mathjax-offline
+      - lattice_core.pages.extension
     html_static_path: [book/_static]
     html_css_files: [book.css]
+    html_js_files: [book.js]
     html_context: {default_mode: light}
-    html_theme_options: {use_download_button: true, home_page_in_toc: true}
+    html_theme_options:
+      home_page_in_toc: true
+      use_download_button: false # the extension adds its own
+      navbar_persistent: [] # or a second, hidden header takes the clicks meant for the menus
+    html_show_search_summary: false # a page opened as a file may not fetch the others
+    myst_heading_anchors: 3
     bibtex_reference_style: author_year
     bibtex_default_style: plain
     nb_merge_streams: true
     nb_eval_name_regex: '^plots\.said\.\w+$'
     autodoc_typehints: none
     autodoc_member_order: bysource
-    napoleon_use_ivar: true
+    napoleon_google_docstring: false
+    napoleon_custom_sections: [[Attributes, params_style]]
+    strip_signature_backslash: true # keeps the underscore of a fitted attribute

@@ -15,9 +15,11 @@ _COMMANDS = {
     "study": ("study", "Run the observer study and export its answers."),
     "data": ("data", "List and download the data sets."),
     "book": ("book", "Write the book's notebooks into a folder and build them."),
+    "lab": ("lab", "Open your own copies of the notebooks in JupyterLab."),
 }
 _EXTRAS = {
     "book": "jupyter_book jupytext matplotlib pandas skimage",
+    "lab": "jupyterlab jupyterlab_myst",
     "data": "pooch",
     "study": "flask waitress werkzeug",
     "dask": "dask distributed",

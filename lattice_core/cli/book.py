@@ -39,7 +39,6 @@ def book(folder: Path, no_build: bool) -> None:
         return
     folder = folder.resolve()
     environment = {"LATTICE_RESULTS": str(folder / "data" / "results"), **os.environ}
-    environment["TQDM_DISABLE"] = "1"
     environment["PATH"] = os.pathsep.join([os.path.dirname(sys.executable), *os.get_exec_path()])
     build = [sys.executable, "-c", "from jupyter_book.cli.main import main; main()", "build"]
     command = [*build, str(folder), "-W", "--keep-going"]

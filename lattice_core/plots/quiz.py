@@ -19,11 +19,15 @@ _STYLE = """
   background: #fff; color: #1c1c1c; }
 .quiz button:disabled { opacity: 0.5; }
 .quiz .done button[data-right] { opacity: 1; border: 3px solid #0072b2; }
+.quiz .done button[data-right]::before { content: "✓ "; }
+.quiz button.mistaken { opacity: 1; border: 3px dashed #d55e00; }
+.quiz button.mistaken::before { content: "✗ "; }
 """
 _ANSWER = """
 const card = this.parentElement, quiz = this.closest('.quiz');
 const right = 'right' in this.dataset;
 card.classList.add('done', right ? 'right' : 'wrong');
+this.classList.toggle('mistaken', !right);
 card.querySelectorAll('button').forEach(button => button.disabled = true);
 card.querySelectorAll('img').forEach(picture => picture.hidden = !picture.hidden);
 card.querySelector('p').textContent = (right ? 'Right: ' : 'No: ') + card.dataset.solution;

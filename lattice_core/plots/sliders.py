@@ -13,9 +13,12 @@ from PIL import Image
 
 from ..outputs import show
 
+# The styles are inline, since a notebook has no style sheet of ours.
+_FRAME = "max-width: 100%; margin: 0 auto"
+_CONTROL = "display: flex; flex-wrap: wrap; gap: 0.7em; justify-content: center; margin: 0.5em 0"
 _SHOW_FRAME = (
     "const frames = this.closest('.slider').querySelectorAll('img');"
-    "frames.forEach((frame, n) => frame.hidden = n != this.value);"
+    "frames.forEach((frame, n) => frame.style.display = n == this.value ? 'block' : 'none');"
     "this.nextElementSibling.textContent = frames[this.value].dataset.value;"
 )
 
@@ -49,12 +52,14 @@ def slider(frames: Iterable[Any], values: Sequence[Any], label: str, start: int 
     names, title = [escape(str(value)) for value in values], escape(label)
     images = "".join(
         f'<img src="data:image/webp;base64,{_webp(frame)}" data-value="{name}" '
-        f'alt="{title}: {name}"{"" if n == start else " hidden"}>'
+        f'alt="{title}: {name}" style="{_FRAME}; display: {"block" if n == start else "none"}">'
         for n, (frame, name) in enumerate(zip(frames, names, strict=True))
     )
     html = (
-        f'<div class="slider">{images}<label>{title} <input type="range" autocomplete="off" '
-        f'min="0" max="{len(names) - 1}" value="{start}" oninput="{_SHOW_FRAME}">'
-        f"<output>{names[start]}</output></label></div>"
+        f'<div class="slider">{images}<label style="{_CONTROL}">{title} '
+        '<input type="range" autocomplete="off" data-lm-suppress-shortcuts="true" '
+        f'min="0" max="{len(names) - 1}" value="{start}" oninput="{_SHOW_FRAME}" '
+        'style="flex: 0 1 18em; accent-color: #0072b2">'
+        f'<output style="min-width: 7em; font-weight: 600">{names[start]}</output></label></div>'
     )
     show(html, f"<slider: {label}, {len(names)} frames>")

@@ -1,0 +1,1 @@
+"""The book's sources as built pages, as a reader's notebooks and as downloads."""
