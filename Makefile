@@ -1,23 +1,30 @@
 # Every target first installs what it needs into .venv. To use an environment of your own instead,
 # name its folder: make book ENV=$CONDA_PREFIX
+ifeq ($(OS),Windows_NT)
+$(error On Windows, run make inside WSL. book/reference/notebooks.md also has commands that need no make)
+endif
+
 PYTHON ?= python3
 ENV ?= .venv
 BIN := $(abspath $(ENV))/bin
 ONLY ?= 1
-PIP = "$(BIN)/python" -m pip install --quiet --constraint constraints.txt
+PIP = "$(BIN)/python" -m pip install --quiet --only-binary :all: --constraint constraints.txt
+CHAPTERS = "$(BIN)/python" tools/chapters.py
 
-# numba's own cache misses edits to a function in another module, so key it on all kernel sources.
-KERNELS := $(shell grep -rlE --include='*.py' 'numba|_jit' lattice_core | sort)
-export NUMBA_CACHE_DIR := $(CURDIR)/.cache/numba-$(firstword $(shell cat $(KERNELS) | cksum))
 export PATH := $(BIN):$(PATH)
 
-.PHONY: book test lint lab bench reproduce verify snapshots setup
+.PHONY: book test lint lab edit bench reproduce verify models trial snapshots setup
 
 book: setup
-	TQDM_DISABLE=1 "$(BIN)/jupyter-book" build . --all -W --keep-going
+	"$(BIN)/jupyter-book" build . -W --keep-going
 
+# A worker takes whole files, since a notebook's cells share a kernel. The workers fill the cores,
+# so each gets one thread. The first line builds matplotlib's font cache, whose notice would
+# otherwise land in a notebook's output.
 test: setup
-	"$(BIN)/python" -m pytest --nbval --nbval-current-env
+	"$(BIN)/python" -c "import matplotlib.font_manager"
+	LATTICE_THREADS=1 OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 VECLIB_MAXIMUM_THREADS=1 \
+	"$(BIN)/python" -m pytest --nbval --nbval-current-env -n logical --maxprocesses 6 --dist loadfile $(TESTS)
 
 lint: setup
 	"$(BIN)/ruff" check .
@@ -25,25 +32,35 @@ lint: setup
 	"$(BIN)/mypy"
 
 lab: setup
-	$(PIP) -e '.[lab]'
-	"$(BIN)/jupyter" lab book
+	"$(BIN)/lattice" lab notebooks $(LAB)
+
+edit: setup
+	JUPYTER_CONFIG_PATH="$(CURDIR)/lattice_core/pages/jupyter:$$JUPYTER_CONFIG_PATH" \
+	"$(BIN)/jupyter" lab book --ContentsManager.hide_globs='*.ipynb' --ContentsManager.hide_globs=__pycache__ $(LAB)
 
 bench: setup
 	$(PIP) -e '.[bench]'
 	"$(BIN)/python" benchmarks/run.py $(PARTS)
 
 reproduce: setup
-	"$(BIN)/python" tools/chapters.py reproduce --only $(ONLY) $(PAGES)
+	$(CHAPTERS) reproduce --only $(ONLY) $(PAGES)
 
 verify: setup
-	"$(BIN)/python" tools/chapters.py verify $(RECORDS)
+	$(CHAPTERS) verify $(RECORDS)
+
+models: setup
+	$(CHAPTERS) models $(PAGES)
+
+trial: setup
+	$(CHAPTERS) trial $(PAGES)
 
 snapshots: setup
-	"$(BIN)/python" tools/chapters.py snapshot $(PAGES)
+	$(CHAPTERS) snapshot $(PAGES)
 
 setup: $(ENV)/.installed
 
 $(ENV)/.installed: pyproject.toml constraints.txt
+	@"$$(command -v "$(BIN)/python" || echo "$(PYTHON)")" tools/check_platform.py
 	test -x "$(BIN)/python" || $(PYTHON) -m venv "$(ENV)"
 	$(PIP) -e '.[dev]'
 	touch "$@"

@@ -52,6 +52,7 @@ sphinx:
     nb_eval_name_regex: '^plots\.said\.\w+$'
     autodoc_typehints: none
     autodoc_member_order: bysource
+    autodoc_preserve_defaults: true
     napoleon_google_docstring: false
     napoleon_custom_sections: [[Attributes, params_style]]
     strip_signature_backslash: true # keeps the underscore of a fitted attribute
