@@ -57,14 +57,19 @@ extra_commands() {  # "whole" or "page"
     kill $server && server=
     env/bin/lattice study export | grep participant
 
+    env/bin/lattice lab copies --no-start
+    test -s copies/lattice/keys.ipynb
+    test -s "$(packages env/bin/python)/lattice_core/pages/jupyter/labconfig/default_setting_overrides.json"
+
     page=book/practice/cluster
     env/bin/lattice book notebooks --no-build
     if [ "$1" = page ]; then
         printf 'format: jb-book\nroot: %s\n' $page > notebooks/_toc.yml
-        sed 's/{doc}`/`/g' notebooks/$page.md > page.md && mv page.md notebooks/$page.md
+        sed -E 's/\{(doc|cite:.)\}`/`/g; s/\]\([^)]*\.md[^)]*\)/]/g' notebooks/$page.md > page.md && mv page.md notebooks/$page.md
     fi
     env/bin/lattice book notebooks 2> build.txt || { tail -n 40 build.txt && exit 1; }
     grep -q 'Recorded on Graz-02' notebooks/_build/html/$page.html
+    test -s notebooks/_build/html/_sources/$page.ipynb
 }
 
 "$python" - <<'PYTHON'
@@ -91,6 +96,7 @@ install git -c "$repo/constraints.txt" "git+file://$repo"
 cd "$work/git"
 core_commands
 names_extra book book notebooks
+names_extra lab lab copies
 names_extra study "${study[@]}"
 names_extra dask predict bike ../pictures --scheduler tcp://127.0.0.1:1
 LATTICE_DATA=sets names_extra data data fetch msrc2 --mirror http://127.0.0.1:1

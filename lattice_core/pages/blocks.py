@@ -48,7 +48,8 @@ def _plain(token: Token, block: str) -> str:
     kind, heading = directive.groups()
     body = plain(_OPTIONS.sub("", token.content))
     if kind == "dropdown":
-        return f"<details>\n<summary><b>{heading}</b> (click to open)</summary>\n\n{body}\n\n</details>"
+        summary = f"<summary><b>{heading}</b> (click to open)</summary>"
+        return f"<details>\n{summary}\n\n{body}\n\n</details>"
     if kind != "admonition":
         heading, body = kind.capitalize(), f"{heading}\n{body}".strip()
     return "\n".join(f"> {line}".rstrip() for line in f"**{heading}**\n\n{body}".splitlines())

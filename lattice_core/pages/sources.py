@@ -10,7 +10,7 @@ from nbformat import NotebookNode, from_dict
 _HEADER = {
     "jupytext": {
         "cell_metadata_filter": "tags,mystnb,-all",
-        "notebook_metadata_filter": "-jupytext.text_representation.jupytext_version,"
+        "notebook_metadata_filter": "mystnb,-jupytext.text_representation.jupytext_version,"
         "-jupytext.text_representation.format_version",
         "text_representation": {"extension": ".md", "format_name": "myst"},
     },
@@ -41,7 +41,7 @@ def read(page: Path) -> NotebookNode:
 def normal_form(page: Path) -> str:
     """Return a chapter's source as JupyterLab saves it, so that saving changes nothing."""
     notebook = read(page)
-    notebook.metadata = from_dict(_HEADER | {"language_info": {"pygments_lexer": "ipython3"}})
+    notebook.metadata = from_dict({**notebook.metadata, **_HEADER})
     notebook.metadata.jupytext.default_lexer = "ipython3"
     return jupytext.writes(notebook, "md:myst")
 

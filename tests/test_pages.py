@@ -1,0 +1,140 @@
+"""The sources' normal form, the reader's copies, and the check of the platform."""
+
+import re
+
+import jupytext
+import nbformat
+import pytest
+from check_platform import problem
+from click.testing import CliRunner
+from small_book import write_book
+
+from lattice_core.cli import lab, main
+from lattice_core.pages import sources
+from lattice_core.pages.copies import START, write_copies
+from lattice_core.resources import ROOT
+
+PAGES = [page for part in sources.parts(ROOT).values() for page in part]
+
+
+def prose(path):
+    return "\n".join(c.source for c in nbformat.read(path, 4).cells if c.cell_type == "markdown")
+
+
+def replace(path, old, new):
+    assert old in path.read_text("utf-8")
+    path.write_text(path.read_text("utf-8").replace(old, new), "utf-8")
+
+
+@pytest.fixture
+def root(tmp_path):
+    return write_book(tmp_path / "root")
+
+
+@pytest.fixture(scope="module")
+def copies(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("copies")
+    assert CliRunner().invoke(main, ["lab", str(folder), "--no-start"]).exit_code == 0
+    return folder
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.stem)
+def test_saving_a_source_from_jupyterlab_would_change_nothing(page):
+    text = page.read_text("utf-8")
+    if "{code-cell}" in text:
+        assert text == sources.normal_form(page), "run `make snapshots` on this page"
+    else:
+        assert "\n:::" not in text, "use backticks: jupytext takes colons for Pandoc's Markdown"
+        assert text == jupytext.writes(jupytext.reads(text, "md"), "md")
+
+
+def test_the_normal_form_is_stable_and_keeps_cells_and_captions(root):
+    page = root / "book/index.md"
+    assert sources.normal_form(page) == page.read_text("utf-8")
+    assert sources.read(page).cells[2].metadata == {
+        "tags": ["hide-input"],
+        "mystnb": {"figure": {"name": "line", "caption": 'A line: it "rises".'}},
+    }
+
+
+def test_the_start_page_links_each_page_once_and_in_order(copies):
+    names = [page.relative_to(ROOT / "book").with_suffix(".ipynb").as_posix() for page in PAGES]
+    assert re.findall(r"\]\((.*?)\)", prose(copies / START)) == names
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.stem)
+def test_a_copy_has_its_numbers_no_dead_link_and_no_markup_that_jupyterlab_lacks(copies, page):
+    copy = copies / page.relative_to(ROOT / "book").with_suffix(".ipynb")
+    text = prose(copy)
+    assert set(re.findall(r"(?<!`)\{([\w:-]+)\}`", text)) <= {"eval"}
+    directives = set(re.findall(r"^(?:```|:::)+:*\{(.*?)\}", text, re.MULTILINE))
+    assert directives <= {"dropdown", "admonition", "note", "warning"}
+    for file, place in re.findall(r"\]\((?!http)([^)#\s]*)#?([^)\s]*)\)", text):
+        target = nbformat.read(copy.parent / file if file else copy, 4)
+        assert place in ["", *(f"cell-id={cell.id}" for cell in target.cells)]
+    for cell in nbformat.read(copy, 4).cells:
+        for quoted in cell.metadata.get("user_expressions", []):
+            assert quoted.result.data["text/plain"] != "…", (
+                f"no {quoted.expression} in the snapshot"
+            )
+
+
+def test_a_copy_resolves_citations_and_captions_and_folds_all_but_the_parameters(root, tmp_path):
+    write_copies(tmp_path / "mine", root)
+    text = prose(tmp_path / "mine/index.ipynb")
+    assert r"Tuytelaars and Schmid \[2007\] round" in text
+    assert r"\[Lowe, 2004, Freytag et al., 2014\]. See [Notes](more/notes.ipynb)" in text
+    assert "- Alexander Freytag, Johannes Rühle" in text
+    assert '***Figure.*** A line: it "rises".' in text
+    assert "***Figure, if the cell above draws one.*** Photographs" in text
+    cells = nbformat.read(tmp_path / "mine/index.ipynb", 4).cells
+    folded = ["jupyter" in cell.metadata for cell in cells if cell.cell_type == "code"]
+    assert folded == [False, True, False, False, True]
+
+
+def test_unchanged_copies_follow_the_book_and_changed_ones_are_kept(root, tmp_path):
+    folder = tmp_path / "mine"
+    chapter, notes = folder / "index.ipynb", folder / "more/notes.ipynb"
+    assert write_copies(folder, root) == []
+    replace(chapter, '"execution_count": null', '"execution_count": 7')
+    assert write_copies(folder, root) == [] and '"execution_count": 7' in chapter.read_text("utf-8")
+
+    replace(chapter, "number = 21", "number = 5")
+    (folder / START).write_text("{ half a file")
+    mine = chapter.read_bytes()
+    replace(root / "book/index.md", "Twice that", "Double that")
+    replace(root / "book/more/notes.md", "the grid", "the stride")
+    assert write_copies(folder, root) == [START, "index.ipynb"]
+    assert chapter.read_bytes() == mine and "the stride" in prose(notes)
+
+    chapter.rename(folder / "my index.ipynb")
+    write_copies(folder, root)
+    assert "Double that" in prose(chapter) and (folder / "my index.ipynb").read_bytes() == mine
+
+
+def test_copies_never_go_among_the_sources(root):
+    with pytest.raises(ValueError, match="among the book's sources"):
+        write_copies(root / "book" / "more", root)
+
+
+def test_lab_names_its_extra_before_writing(tmp_path, monkeypatch):
+    monkeypatch.setattr(lab, "find_spec", lambda name: None)
+    assert "lattice-core[lab]" in CliRunner().invoke(main, ["lab", str(tmp_path / "new")]).stderr
+    assert not (tmp_path / "new").exists()
+
+
+@pytest.mark.parametrize(
+    "system, machine, version, served",
+    [
+        ("glibc", "x86_64", (3, 10), False),
+        ("glibc", "x86_64", (3, 11), True),
+        ("glibc", "aarch64", (3, 15), True),
+        ("glibc", "x86_64", (3, 16), False),
+        ("Linux", "x86_64", (3, 12), False),
+        ("Darwin", "x86_64", (3, 13), True),
+        ("Darwin", "x86_64", (3, 14), False),
+    ],
+)
+def test_a_platform_without_wheels_is_told_what_works(system, machine, version, served):
+    advice = problem(system, machine, version)
+    assert advice is None if served else "PYTHON=python3.13" in advice

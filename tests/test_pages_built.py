@@ -1,0 +1,136 @@
+"""A small book, built with the real settings and opened in Chromium straight from its files."""
+
+import re
+import shutil
+
+import nbformat
+import pytest
+from playwright.sync_api import expect
+from small_book import build, tab, write_book  # noqa: F401
+
+from lattice_core.pages import freshness
+
+
+@pytest.fixture(scope="module")
+def site(tmp_path_factory):
+    root = write_book(tmp_path_factory.mktemp("site"))
+    # A first build, on a machine that is slow to list its fonts.
+    (root / "fc-list").write_text("#!/bin/sh\nsleep 6\n")
+    (root / "fc-list").chmod(0o755)
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("MPLCONFIGDIR", str(root / ".matplotlib"))
+        patch.setenv("PATH", str(root), prepend=":")
+        status, printed = build(root)
+    assert status == 0 and "building the font cache" in printed, printed
+    return root / "_build" / "html"
+
+
+@pytest.fixture
+def page(site, tab):  # noqa: F811
+    errors = []
+    tab.on("console", lambda message: message.type == "error" and errors.append(message.text))
+    tab.goto((site / "book/index.html").as_uri())
+    yield tab
+    assert not errors
+
+
+def test_a_page_has_its_numbers_one_caption_a_figure_and_no_empty_box(page):
+    expect(page.get_by_text("Twice that is")).to_have_text("Twice that is 42 *things*.")
+    expect(page.locator("figcaption .caption-text")).to_have_text(["A line: it “rises”."])
+    expect(page.locator("figure img")).to_have_attribute("alt", "A line: it “rises”.")
+    expect(page.locator(".cell_output")).to_have_count(2)
+    expect(page.locator("figure table, .unseen")).to_have_count(0)
+
+
+def test_the_menu_the_contents_and_enlarging_work_on_a_phone(page):
+    page.set_viewport_size({"width": 390, "height": 800})
+    page.locator(".secondary-toggle:visible").click()
+    page.locator("dialog").get_by_role("link", name="The result").click()
+    expect(page.locator("dialog[open]")).to_have_count(0)
+    expect(page.get_by_role("heading", name="The result")).to_be_in_viewport()
+    page.locator("figure img").click()
+    assert page.locator("dialog.enlarged img").bounding_box()["width"] > 800
+    page.get_by_role("button", name="Close").click()
+    page.locator(".primary-toggle:visible").click()
+    page.locator("dialog").get_by_role("link", name="Notes").click()
+    expect(page).to_have_url(re.compile("notes.html$"))
+
+
+def test_the_one_search_box_finds_a_page(page):
+    page.locator(".search-button__button:visible").click()  # fails if there are two
+    page.keyboard.type("filler\n")
+    expect(page.locator("#search-results").get_by_role("link", name="Notes")).to_be_visible()
+
+
+def test_the_slider_moves_and_the_quiz_marks_the_wrong_choice(page):
+    page.locator(".slider input").press("End")
+    expect(page.locator(".slider img:visible")).to_have_attribute("alt", "Shade: white")
+    page.get_by_role("button", name="day").click()
+    expect(page.get_by_role("button", name="✗ day")).to_have_css("border-top-style", "dashed")
+    expect(page.get_by_role("button", name="✓ night")).to_be_visible()
+
+
+def test_the_download_is_a_notebook_for_any_viewer(page):
+    with page.expect_download() as download:
+        page.locator(".btn-download-notebook-button").click()
+    assert download.value.suggested_filename == "index.ipynb"
+    notebook = nbformat.read(download.value.path(), 4)
+    nbformat.validate(notebook)
+    text = "\n".join(cell.source for cell in notebook.cells if cell.cell_type == "markdown")
+    assert not re.search(r"\}`|:::|\]\(|Photographs of a data set", text)
+    for piece in (
+        'pip install ".[lab]"',
+        "See *Notes*,",
+        "Twice that is 42 &#42;things&#42;.",
+        "**Term**\nIts meaning,\non two lines.",
+        "> **Note**\n>\n> Mind $x^2$.",
+        "</summary>\n\nAdd it to itself.\n\n```python\n# not a heading\n",
+    ):
+        assert piece in text
+    outputs = [output.data for cell in notebook.cells for output in cell.get("outputs", [])]
+    assert ["image/png" in output for output in outputs] == [False, True, False, False]
+
+
+def test_a_link_reaches_its_section_and_docstrings_keep_underscores_and_colons(page):
+    page.get_by_role("link", name="the evidence").click()
+    expect(page.get_by_role("heading", name="Why 1,433,254?")).to_be_in_viewport()
+    expect(page.locator("dl.class")).to_contain_text("coef_, intercept_ (ndarray) – The weights.")
+    expect(page.locator("dl.property dd")).to_have_text("Side of a cell: a sixth.")
+
+
+def test_a_build_runs_only_what_changed_and_a_failed_page_fails_again(tmp_path):
+    def chapter(name, code):
+        header = "---\nkernelspec: {name: python3, display_name: Python 3}\n"
+        header += "jupytext: {text_representation: {format_name: myst}}\n---\n"
+        text = f"{header}# {name}\n\n```{{code-cell}}\n{code}\n```\n"
+        (root / "book" / f"{name}.md").write_text(text)
+
+    def run():
+        status, printed = build(root)
+        return status, re.findall(r"(\w+)\.md: Starting inline", printed)
+
+    root = write_book(tmp_path)
+    chapter("index", "1 + 1")
+    chapter("more/notes", "1 / 0")
+    assert run() == (1, ["index", "notes"])
+    assert run() == (1, ["notes"])
+    chapter("more/notes", "1 / 2")
+    assert run() == (0, ["notes"])
+    (root / "data").mkdir()
+    (root / "data" / "record.json").write_text("{}")
+    assert run() == (0, ["index", "notes"])
+
+
+def test_the_library_and_the_data_sets_count_among_a_pages_inputs(tmp_path, monkeypatch):
+    library = shutil.copytree(freshness._LIBRARY / "plots", tmp_path / "library")
+    monkeypatch.setattr(freshness, "_LIBRARY", library)
+    (tmp_path / "sets").mkdir()
+    before = freshness._surroundings(tmp_path)
+    assert freshness._surroundings(tmp_path) == before
+    for change in (
+        lambda: (library / "page.py").write_text(""),
+        lambda: monkeypatch.setenv("LATTICE_DATA", str(tmp_path / "sets")),
+        lambda: (tmp_path / "sets" / "graz02").mkdir(),
+    ):
+        change()
+        assert before != (before := freshness._surroundings(tmp_path))
