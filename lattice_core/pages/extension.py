@@ -19,7 +19,7 @@ def offer_notebook(app: Sphinx, page: str, _: str, context: dict[str, Any], __: 
     """Put a chapter's executed notebook behind the download button."""
     if "kernelspec" not in app.env.metadata.get(page, {}):
         return
-    executed = nbformat.read(Path(app.env.mystnb_config.output_folder, f"{page}.ipynb"), 4)
+    executed = nbformat.read(Path(app.outdir).parent / "jupyter_execute" / f"{page}.ipynb", 4)
     notebook = for_download(executed, Path(app.env.doc2path(page)), Path(app.srcdir, "book"))
     file = Path(app.outdir, "_sources", f"{page}.ipynb")
     file.parent.mkdir(parents=True, exist_ok=True)

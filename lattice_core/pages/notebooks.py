@@ -54,7 +54,7 @@ def for_lab(page: Path, book: Path) -> NotebookNode:
         for cell in earlier["cells"]
         if not any(map(is_picture, cell.get("outputs", [])))
     }
-    cells = []
+    cells: list[NotebookNode] = []
     for cell in sources.read(page).cells:
         maybe = ", if the cell above draws one" if cell.source in blank else ""
         cells += _cells(cell, f"Figure{maybe}.")
@@ -71,7 +71,7 @@ def for_lab(page: Path, book: Path) -> NotebookNode:
 def for_download(executed: NotebookNode, page: Path, book: Path) -> NotebookNode:
     """Return an executed page that needs neither MyST nor the other pages."""
     quotes = quotes_in(executed)
-    cells = []
+    cells: list[NotebookNode] = []
     for cell in executed.cells:
         cells += _cells(cell, "Figure." if any(map(is_picture, cell.get("outputs", []))) else "")
     notebook = _notebook(cells, page, book)
