@@ -19,8 +19,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
-from tqdm import tqdm
 
+from ._base.progress import progress_bar
 from .hashing import BinTable
 from .images import ImageLike
 from .keys import KeySpace
@@ -80,7 +80,7 @@ def imap(
 ) -> Iterator[Any]:
     """Yield ``function(image)`` for each image, in order, computed on a cluster."""
     items = [_portable(image) for image in images]
-    with _connected(scheduler) as client, _progress(len(items), label) as progress:
+    with _connected(scheduler) as client, progress_bar(len(items), label) as progress:
         with _quietly():
             shared = client.submit(pickle.loads, cloudpickle.dumps(function), pure=False)
         threads = _threads(client)
@@ -140,7 +140,7 @@ class Shards:
             finished = distributed.as_completed(futures[len(sums) :], loop=client.loop)
             del futures  # a report that has been read must not be recomputed if its worker dies
             self.totals: Counter[Hashable] = Counter()
-            with _progress(len(items), "counting") as progress:
+            with progress_bar(len(items), "counting") as progress:
                 for done, totals in map(_result, finished):
                     self.totals.update(totals)
                     progress.update(done)
@@ -230,10 +230,6 @@ def _result(future: distributed.Future) -> Any:
 
 def _threads(client: distributed.Client) -> int:
     return max(sum(client.nthreads().values()), 1)
-
-
-def _progress(total: int, label: str) -> tqdm:
-    return tqdm(total=total, desc=label, delay=2, leave=False)
 
 
 def _portable(image: ImageLike) -> ImageLike:

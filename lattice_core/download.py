@@ -9,6 +9,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import NamedTuple
 
+from ._base.progress import watched
 from .datasets import MSRC, Graz02, Published, Scenes15
 
 #: The most bytes that one archive may unpack to. The largest official one needs a tenth of it.
@@ -115,7 +116,7 @@ def _download(archive: Archive, mirror: str | None, folder: str) -> Path:
 
     pooch.get_logger().setLevel("WARNING")
     url = f"{mirror.rstrip('/')}/{archive.name}" if mirror else archive.url
-    downloader = pooch.HTTPDownloader(progressbar=True, timeout=60, chunk_size=1 << 16)
+    downloader = pooch.HTTPDownloader(progressbar=watched(), timeout=60, chunk_size=1 << 16)
     try:
         return Path(pooch.retrieve(url, None, archive.name, folder, downloader=downloader))
     except OSError as error:

@@ -8,9 +8,9 @@ from pathlib import Path
 #: Labels that mark the class without an object, in any case.
 BACKGROUND_NAMES = ("background", "bg", "negative", "none", "other")
 
-_READABLE = "jpg jpeg jpe jfif png tif tiff webp gif bmp pbm pgm ppm pnm"
+_READABLE = "jpg jpeg jpe jfif png tif tiff webp avif gif bmp pbm pgm ppm pnm"
 # Listed as images, so that reading them fails by name and a class does not shrink unnoticed.
-_UNREADABLE = "heic heif avif jxl jp2 dng cr2 cr3 nef arw raf orf rw2"
+_UNREADABLE = "heic heif jxl jp2 dng cr2 cr3 nef arw raf orf rw2"
 _SUFFIXES = {f".{suffix}" for suffix in f"{_READABLE} {_UNREADABLE}".split()}
 _CLUTTER = {"thumbs.db", "desktop.ini", "__macosx", "@eadir"}
 

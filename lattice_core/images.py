@@ -6,14 +6,15 @@ from pathlib import Path
 from typing import TypeAlias
 
 import numpy as np
-from PIL import Image, ImageOps, UnidentifiedImageError
+from PIL import Image
+
+from ._base.decoding import decode, upright
 
 ImageLike: TypeAlias = str | os.PathLike | np.ndarray | Image.Image
 
 #: The largest picture accepted, in pixels.
 MAX_PIXELS = 80_000_000
 
-_FORMATS = ("JPEG", "PNG", "TIFF", "WEBP", "GIF", "BMP", "PPM")
 
 # Floats that peak between 1 and this could be on either scale. Pictures darker than this become
 # black, so that no result of `as_grey` can be mistaken for a 0-1 picture.
@@ -26,7 +27,7 @@ def read_image(path: str | os.PathLike, max_side: int | None = None) -> np.ndarr
     Parameters
     ----------
     path : path
-        A JPEG, PNG, TIFF, WebP, GIF, BMP or PNM file. Of several frames, the first is read.
+        A JPEG, PNG, TIFF, WebP, AVIF, GIF, BMP or PNM file. Of several frames, the first is read.
     max_side : int, optional
         Shrink the picture until its longer side is at most this many pixels.
 
@@ -126,7 +127,7 @@ def _convert(
         return _read(Path(image), from_picture)
     if isinstance(image, Image.Image):
         _check_shape((image.height, image.width))
-        return from_picture(ImageOps.exif_transpose(image))
+        return from_picture(upright(image))
     array = np.asarray(image)
     _check_shape(array.shape)
     if array.dtype.type is np.uint16 and 0 < array.max() <= 255:
@@ -138,26 +139,12 @@ def _convert(
 
 
 def _read(path: Path, convert: Callable[[Image.Image], np.ndarray]) -> np.ndarray:
-    with path.open("rb") as file:
-        if not file.peek(1):
-            raise OSError(f"{path}: the file is empty")
-        try:
-            picture = Image.open(file, formats=_FORMATS)
-            if picture.width * picture.height > MAX_PIXELS:
-                raise Image.DecompressionBombError
-            picture.load()
-            ImageOps.exif_transpose(picture, in_place=True)
-        except (Image.DecompressionBombError, Image.DecompressionBombWarning):
-            raise ValueError(f"{path}: {_too_large()}") from None
-        except UnidentifiedImageError:
-            kinds = "JPEG, PNG, TIFF, WebP, GIF, BMP or PNM"
-            raise OSError(f"{path}: damaged, or not a {kinds} image that Pillow reads") from None
-        except Exception as error:  # Pillow's decoders raise many types on damaged files
-            raise OSError(f"{path}: damaged image ({error})") from None
-        try:
-            return convert(picture)
-        except ValueError as error:
-            raise ValueError(f"{path}: {error}") from None
+    try:
+        return convert(decode(path, MAX_PIXELS))
+    except Image.DecompressionBombError:
+        raise ValueError(f"{path}: {_too_large()}") from None
+    except ValueError as error:
+        raise ValueError(f"{path}: {error}") from None
 
 
 def _too_large() -> str:

@@ -8,7 +8,8 @@ from operator import length_hint
 from typing import TypeVar
 
 from joblib import cpu_count
-from tqdm import tqdm
+
+from ._base.progress import progress_bar
 
 T = TypeVar("T")
 R = TypeVar("R")
@@ -49,7 +50,7 @@ def imap(
     """
     threads = thread_count(threads)
     total = total or length_hint(items)
-    with tqdm(total=total or None, desc=label, delay=2, leave=False) as progress:
+    with progress_bar(total or None, label) as progress:
         for result in map(function, items) if threads == 1 else _pooled(function, items, threads):
             progress.update()
             yield result

@@ -12,8 +12,10 @@ import numpy as np
 import pytest
 from click.testing import CliRunner
 from PIL import Image
+from study_support import make_study
 
 import lattice_core as lc
+from lattice_core._base import progress
 from lattice_core.cli import book, main
 from lattice_core.datasets import photograph
 
@@ -126,7 +128,7 @@ def test_shipped_models_go_by_name(here, name):
         ("predict settings.lattice brick.png", "not a classifier"),
         ("predict model.lattice absent.png", "absent.png: No such file"),
         ("locate model.lattice brick.png -o map.doc", ".png"),
-        ("locate model.lattice brick.png -o brick.png", "the image itself"),
+        ("locate model.lattice brick.png -o brick.png", "this command's input"),
         ("locate model.lattice brick.png -o map.png --label cat", "grünes Gras"),
         ("book in", "new or empty"),
         ("paint", "No such command"),
@@ -160,3 +162,61 @@ def test_help_imports_nothing_heavy():
     assert "numba" not in done.stderr and "sklearn" not in done.stderr
     for name in main.list_commands(None):
         assert name in run("--help").stdout and "Usage" in run(name, "-h").stdout
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        "invert brick.png -o brick.png",
+        "invert brick.png -o typo/../brick.png",
+        "invert brick.png -o link.png",
+        "invert brick.png -o notes.png",
+        "locate model.lattice brick.png -o typo/../brick.png",
+        "train in -o labels.csv",
+        "train in -o table.lattice",
+        "study export -o pilot.sqlite",
+        "study export -o typo/../study.sqlite",
+        "study export -o labels.csv",
+        "book other --no-build",
+    ],
+)
+def test_no_command_replaces_an_input_or_a_file_of_another_kind(here, command):
+    (here / "labels.csv").write_text("path,label\n")
+    (here / "notes.png").write_text("not a picture")
+    (here / "link.png").symlink_to("brick.png")
+    (here / "other/book").mkdir(parents=True)
+    (here / "other/_toc.yml").write_text("root: book/index\n")
+    lc.save(lc.Lattice().histogram("brick.png"), "table.lattice")
+    make_study(here / "study.sqlite"), make_study(here / "pilot.sqlite")
+
+    def contents():
+        return {path: path.read_bytes() for path in here.rglob("*") if path.is_file()}
+
+    before, result = contents(), run(*command.split())
+    assert result.exit_code == 1 and "name a" in result.stderr
+    assert contents() == before
+
+
+def test_a_command_replaces_its_own_kind_of_output(here):
+    make_study(here / "study.sqlite")
+    for command in (
+        "train in -o model.lattice",
+        "invert brick.png -o a.png",
+        "study export -o a.csv",
+    ):
+        assert [run(*command.split()).exit_code for _ in range(2)] == [0, 0]
+
+
+def test_a_failed_write_names_its_file(here, monkeypatch):
+    def full(descriptor):
+        raise OSError(28, "No space left on device")
+
+    monkeypatch.setattr(os, "fsync", full)
+    assert "a.png: No space left" in run("invert", "brick.png", "-o", "a.png").stderr
+
+
+def test_progress_bars_stay_out_of_a_log(monkeypatch, capsys):
+    monkeypatch.delitem(sys.modules, "ipykernel", raising=False)
+    assert not progress.watched() and progress.progress_bar(5, "work").disable
+    monkeypatch.setattr(sys.stderr, "isatty", lambda: True)
+    assert progress.watched()

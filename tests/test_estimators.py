@@ -187,7 +187,7 @@ def test_a_bad_file_is_reported_before_any_counting(tmp_path, monkeypatch):
         (TRAIN, [1] * 12, "two classes"),
         (TRAIN, [0, 1], "one label for each"),
         (TRAIN[:2], [0.5, 1.5], "labels must be"),
-        (TRAIN[:2], ["a", None], "labels must be"),
+        (TRAIN[:2], ["a", None], "row 1 is missing"),
         (TRAIN[0], [0, 1], "brackets"),
         ("photo.jpg", [0], "brackets"),
         ([TRAIN[0], np.zeros((16, 193))], [0, 1], "17 x 17"),
@@ -232,3 +232,10 @@ def test_shipped_models_are_default_classifiers_of_their_object(name):
     model = lc.shipped(name)
     assert model.get_params() == lc.LatticeClassifier().get_params()
     assert model.classes_.tolist() == ["background", name] and model.object_ == name
+
+
+@pytest.mark.parametrize("missing", [None, float("nan")])
+@pytest.mark.parametrize("labels", [["a", "b"], [0, 1]])
+def test_a_missing_label_is_named_by_its_row(labels, missing):
+    with pytest.raises(ValueError, match="label in row 2 is missing"):
+        lc.LatticeClassifier().fit([np.eye(20)] * 3, [*labels, missing])

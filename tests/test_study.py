@@ -280,7 +280,7 @@ def test_export_keeps_cells_as_text(study, tmp_path):
     assert [row["correct"] for row in rows] == [str(int(a[4] == a[5])) for a in study.answers()]
     assert lattice("export", "-d", study.path, "-o", tmp_path / "a.csv").exit_code == 0
     assert (tmp_path / "a.csv").read_bytes() == b"\xef\xbb\xbf" + printed
-    assert "the study itself" in lattice("export", "-d", study.path, "-o", study.path).stderr
+    assert "command's input" in lattice("export", "-d", study.path, "-o", study.path).stderr
     assert len(stored(study.path)) == 3
 
 

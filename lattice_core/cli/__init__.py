@@ -21,7 +21,7 @@ _EXTRAS = {
     "book": "jupyter_book jupytext matplotlib pandas skimage",
     "lab": "jupyterlab jupyterlab_myst",
     "data": "pooch",
-    "study": "flask waitress werkzeug",
+    "study": "flask psutil waitress werkzeug",
     "dask": "dask distributed",
 }
 

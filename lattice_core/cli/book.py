@@ -25,7 +25,7 @@ def book(folder: Path, no_build: bool) -> None:
     for module in () if no_build else ("jupyter_book", "matplotlib", "pandas", "skimage"):
         if find_spec(module) is None:
             raise ModuleNotFoundError(name=module)
-    earlier = (folder / "_toc.yml").exists() and (folder / "book").is_dir()
+    earlier = (folder / "book/lattice/keys.md").exists() and (folder / "data/results").is_dir()
     if folder.exists() and not earlier and any(folder.iterdir()):
         raise ValueError(f"{folder} holds other files; name a new or empty folder")
     sources = [*walk(ROOT / "book"), *(ROOT / "data" / "results").glob("*.json")]

@@ -14,6 +14,7 @@ import lattice_core as lc
 from .._base.csvtext import as_text
 from ..folders import class_folders, image_files, is_image
 from . import explain, options
+from .destinations import check_output
 
 _FOR, _AGAINST = (213, 60, 0), (0, 114, 178)
 _LARGE = 2_000_000  # pixels
@@ -42,6 +43,7 @@ def train(folder: Path, output: Path, skip_bad: bool, **settings: Any) -> None:
     """
     if is_image(output):
         raise ValueError(f"{output} names an image, not a model; try {output.stem}.lattice")
+    check_output(output, "model")
     classes = class_folders(folder)
     label_of = {path: name for name, paths in classes.items() for path in paths}
     model = lc.LatticeClassifier(**settings)
@@ -87,7 +89,7 @@ def predict(model: str, paths: Sequence[str], skip_bad: bool, **settings: Any) -
     for file, winner, score in zip(files, winners, scores):
         label = as_text(str(classifier.classes_[winner]))
         writer.writerow([as_text(str(file), guard="./"), label, f"{score.max():.6f}"])
-    click.echo(text.getvalue().encode("utf-8", "surrogateescape"), nl=False)
+    options.write_result(text.getvalue().encode("utf-8", "surrogateescape"))
 
 
 @click.command()
@@ -108,8 +110,7 @@ def locate(model: str, image: Path, output: Path, label: str | None, max_side: i
       lattice locate bike street.jpg -o map.png --max-side 640
     """
     options.picture_format(output)
-    if output.exists() and output.samefile(image):
-        raise ValueError(f"{output} is the image itself; name another file")
+    check_output(output, "picture", image, model)
     classifier = _open(model, max_side=max_side)
     _usable([image], classifier, skip_bad=False)
     classes = {str(name): name for name in classifier.classes_.tolist()}

@@ -5,6 +5,7 @@ from pathlib import Path
 import click
 
 from . import options
+from .destinations import check_output
 
 
 @click.command()
@@ -30,6 +31,7 @@ def invert(image: Path, words: int | None, method: str, max_side: int | None, ou
     best on images of some 500 pixels: try --max-side 512.
     """
     options.picture_format(output)
+    check_output(output, "picture", image)
     from .. import inversion
     from ..images import read_image
 

@@ -6,7 +6,7 @@ from typing import Any
 
 import click
 
-from .._base.atomic import check_destination, replacing
+from .._base.atomic import replacing
 
 _PICTURES = {".png": "PNG", ".jpg": "JPEG", ".jpeg": "JPEG", ".tif": "TIFF", ".tiff": "TIFF"}
 _PICTURES |= {".webp": "WEBP", ".bmp": "BMP"}
@@ -28,14 +28,17 @@ scheduler = click.option(
 
 
 def output(help: str) -> Callable[[Any], Any]:
-    """Return the option ``-o``, which fails before any work if the file cannot be written."""
-
-    def check(context: click.Context, option: click.Parameter, path: Path) -> Path:
-        check_destination(path)
-        return path
-
+    """Return the option ``-o``."""
     kind = click.Path(dir_okay=False, path_type=Path)
-    return click.option("-o", "--output", type=kind, required=True, callback=check, help=help)
+    return click.option("-o", "--output", type=kind, required=True, help=help)
+
+
+def write_result(content: bytes) -> None:
+    """Write to standard output, and name it if that fails."""
+    try:
+        click.echo(content, nl=False)
+    except OSError as error:
+        raise OSError(error.errno, error.strerror, "standard output") from None
 
 
 def picture_format(path: Path) -> str:

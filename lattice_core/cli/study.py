@@ -10,6 +10,9 @@ from typing import Any
 import click
 from click.core import ParameterSource
 
+from . import options
+from .destinations import check_output
+
 _database = click.option(
     "--database",
     "-d",
@@ -121,9 +124,8 @@ def export(database: Path, output: Path | None) -> None:
     with closing(store.Study(database)) as finished:
         text = results.to_csv(finished.answers(), finished.settings["method"])
     if output is None:
-        click.echo(text.encode(), nl=False)
-    elif output.exists() and output.samefile(database):
-        raise ValueError(f"{output} is the study itself; name another file, such as answers.csv")
+        options.write_result(text.encode())
     else:
+        check_output(output, "table of answers", database)
         with replacing(output) as file:
             file.write(text.encode("utf-8-sig"))  # Excel needs the mark to read UTF-8

@@ -6,10 +6,11 @@ from tempfile import TemporaryDirectory
 
 import numpy as np
 from numpy.typing import NDArray
-from PIL import Image, ImageOps
+from PIL import Image
 
+from .._base.decoding import decode
 from ..folders import BACKGROUND_NAMES, class_folders
-from ..images import read_image
+from ..images import MAX_PIXELS, read_image
 from .base import DataSet, file_hash
 
 _PARTS = ("train", "test")
@@ -141,5 +142,4 @@ def _by_turns(labelled: dict[Path, str]) -> dict[str, dict[Path, str]]:
 
 def _mask_values(path: Path) -> NDArray:
     """Read a mask at any depth. `read_image` would turn one of zeros and ones black."""
-    with Image.open(path) as picture:
-        return np.asarray(ImageOps.exif_transpose(picture).convert("F"))
+    return np.asarray(decode(path, MAX_PIXELS).convert("F"))

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
+from numbers import Real
 from typing import Any
 
 import numpy as np
@@ -62,7 +63,13 @@ def encode_labels(y: Any, count: int, background: Any) -> tuple[NDArray, NDArray
     """Return the sorted classes, each label's index among them, and the background's index."""
     if np.shape(y) != (count,):
         raise ValueError(f"expected one label for each of the {count} images, not {y!r:.60}")
-    labels = np.array(y.tolist() if hasattr(y, "tolist") else y)  # no arrays of objects
+    given = y.tolist() if hasattr(y, "tolist") else list(y)  # no arrays of objects
+    for row, label in enumerate(given):
+        if not isinstance(label, str | Real | np.bool_) or label != label:
+            raise ValueError(
+                f"the label in row {row} is missing, or is no string or number: {label}"
+            )
+    labels = np.array(given)
     if labels.dtype.kind not in "biufU" or type_of_target(labels) == "continuous":
         raise ValueError("labels must be strings, whole numbers or booleans, with none missing")
     classes, indices = np.unique(labels, return_inverse=True)

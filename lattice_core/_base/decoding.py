@@ -1,0 +1,93 @@
+"""Open image files with Pillow, and refuse by their true cause those that it would misread."""
+
+import struct
+from pathlib import Path
+from typing import Any, BinaryIO
+
+from PIL import Image, PngImagePlugin, UnidentifiedImageError
+from PIL.ExifTags import Base as Tag
+
+FORMATS = ("JPEG", "PNG", "TIFF", "WEBP", "AVIF", "GIF", "BMP", "PPM")
+
+PngImagePlugin.MAX_TEXT_CHUNK = PngImagePlugin.MAX_TEXT_MEMORY  # colour profiles can exceed 1 MB
+
+_TURNS = {
+    2: Image.Transpose.FLIP_LEFT_RIGHT,
+    3: Image.Transpose.ROTATE_180,
+    4: Image.Transpose.FLIP_TOP_BOTTOM,
+    5: Image.Transpose.TRANSPOSE,
+    6: Image.Transpose.ROTATE_270,
+    7: Image.Transpose.TRANSVERSE,
+    8: Image.Transpose.ROTATE_90,
+}
+_STRETCH = {"L;2": 85, "L;4": 17}  # Pillow stretches these PNGs' greys, but not the transparent one
+_UNSIGNED, _SIGNED, _FLOAT = 1, 2, 3
+
+
+def decode(path: Path, max_pixels: int) -> Image.Image:
+    """Return a file's first frame, upright. Over ``max_pixels``, raise DecompressionBombError."""
+    with path.open("rb") as file:
+        if not file.peek(1):
+            raise OSError(f"{path}: the file is empty")
+        if kind := _odd_tiff(file):
+            raise OSError(f"{path}: cannot read a TIFF with {kind}; save it as a PNG")
+        try:
+            picture = Image.open(file, formats=FORMATS)
+            if picture.width * picture.height > max_pixels:
+                raise Image.DecompressionBombError
+            stretch = _STRETCH.get(str(picture.tile[0].args), 1) if picture.format == "PNG" else 1
+            picture.load()
+            if stretch > 1 and "transparency" in picture.info:
+                picture.info["transparency"] *= stretch
+            return upright(picture)
+        except (Image.DecompressionBombError, Image.DecompressionBombWarning):
+            raise Image.DecompressionBombError from None
+        except UnidentifiedImageError:
+            kinds = "JPEG, PNG, TIFF, WebP, AVIF, GIF, BMP or PNM"
+            raise OSError(f"{path}: damaged, or not a {kinds} image that Pillow reads") from None
+        except Exception as error:  # Pillow's decoders raise many types on damaged files
+            raise OSError(f"{path}: damaged image ({error})") from None
+
+
+def upright(picture: Image.Image) -> Image.Image:
+    """Apply the EXIF orientation. Pillow's own way rewrites all tags, and fails on odd ones."""
+    picture.load()  # a TIFF turns itself as it loads
+    turn = _TURNS.get(picture.getexif().get(Tag.Orientation, 1))
+    return picture if turn is None else picture.transpose(turn)
+
+
+def _odd_tiff(file: BinaryIO) -> str | None:
+    """Name what is unusual about a TIFF that Pillow cannot open, or would decode wrongly."""
+    order, tags = file.peek(2)[:2], Image.Exif()
+    if order not in (b"II", b"MM"):
+        return None
+    try:
+        tags.load_from_fp(file)
+    except (OSError, SyntaxError, ValueError, OverflowError, struct.error):
+        return None  # decoding will call it damaged
+    finally:
+        file.seek(0)
+
+    def first(tag: Tag, default: int = 1) -> Any:
+        value = tags.get(tag, default)
+        return value[0] if isinstance(value, tuple) and value else value
+
+    bits, kind, channels = map(first, (Tag.BitsPerSample, Tag.SampleFormat, Tag.SamplesPerPixel))
+    if kind == _UNSIGNED and bits in range(9):
+        return None
+    numbers = {_UNSIGNED: "integers", _SIGNED: "signed integers", _FLOAT: "floats"}
+    values = f"{bits}-bit {numbers.get(kind, 'values')}"
+    usual = kind == _UNSIGNED and bits in (12, 16)
+    if not usual and (kind, bits) not in [(_SIGNED, 16), *((each, 32) for each in numbers)]:
+        return values
+    if first(Tag.PhotometricInterpretation) == 0:
+        return f"{values} in which zero is white"
+    if channels != 1 and first(Tag.PlanarConfiguration) == 2:
+        return f"{values} in a plane for each colour"
+    if channels != 1 and not usual:
+        return f"{values} in colour"
+    if order == b"MM" and (kind, bits) == (_UNSIGNED, 32):
+        return f"big-endian {values}"
+    if order == b"MM" and first(Tag.Compression) != 1 and not usual:
+        return f"compressed big-endian {values}"
+    return None
