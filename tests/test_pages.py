@@ -12,6 +12,7 @@ from small_book import write_book
 from lattice_core.cli import lab, main
 from lattice_core.pages import sources
 from lattice_core.pages.copies import START, write_copies
+from lattice_core.plots.page import quotes_in
 from lattice_core.resources import ROOT
 
 PAGES = [page for part in sources.parts(ROOT).values() for page in part]
@@ -138,3 +139,15 @@ def test_lab_names_its_extra_before_writing(tmp_path, monkeypatch):
 def test_a_platform_without_wheels_is_told_what_works(system, machine, version, served):
     advice = problem(system, machine, version)
     assert advice is None if served else "PYTHON=python3.13" in advice
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.stem)
+def test_a_name_is_quoted_before_its_use_and_keeps_its_text(page):
+    """A run of all cells shows each name's last text, and a run cell by cell its text so far."""
+    snapshot = page.with_suffix(".ipynb")
+    cells = nbformat.read(snapshot, 4).cells if snapshot.exists() else []
+    last = quotes_in({"cells": cells})
+    for n, cell in enumerate(cells):
+        so_far = quotes_in({"cells": cells[: n + 1]})
+        for name in re.findall(r"\{eval\}`plots\.said\.(\w+)`", f"{cell.source} {cell.metadata}"):
+            assert so_far.get(name) == last[name], name

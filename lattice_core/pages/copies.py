@@ -9,7 +9,7 @@ import nbformat
 from nbformat import NotebookNode
 from nbformat.v4 import new_code_cell, new_markdown_cell, new_notebook
 
-from ..atomic import replacing
+from .._base.atomic import replacing
 from ..resources import ROOT
 from . import sources
 from .notebooks import for_lab
