@@ -38,6 +38,7 @@ parts:
       - file: book/beyond/scoreboard
   - caption: Reference
     chapters:
+      - file: book/reference/library
       - file: book/reference/api
       - file: book/reference/commands
       - file: book/reference/images

@@ -106,3 +106,9 @@ def test_type_checkers_see_the_public_names_and_no_others(tmp_path):
 def test_the_examples_in_docstrings(name):
     failed, attempted = doctest.testmod(import_module(name))
     assert attempted and not failed
+
+
+def test_the_examples_on_the_map_of_the_library():
+    page = PACKAGE.parent / "book" / "reference" / "library.md"
+    failed, attempted = doctest.testfile(str(page), module_relative=False, encoding="utf-8")
+    assert attempted and not failed

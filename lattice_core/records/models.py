@@ -10,7 +10,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
-from ..atomic import replacing
+from .._base.atomic import replacing
 from ..resources import model_path
 from ..storage import save
 

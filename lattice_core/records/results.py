@@ -6,7 +6,7 @@ from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
-from ..atomic import replacing
+from .._base.atomic import replacing
 from ..resources import ROOT
 
 #: Processors round differently. Floats agree if they differ by this share, plus `MARGIN`.

@@ -1,7 +1,8 @@
 """From images to counts of selected words, as a scikit-learn transformer."""
 
+from ..folders import BACKGROUND_NAMES
 from .counting import Counts, mirrored
-from .inputs import BACKGROUND_NAMES, encode_labels, image_list
+from .inputs import encode_labels, image_list
 from .settings import loaded_settings, saved_settings
 from .transformer import LatticeVocabulary
 

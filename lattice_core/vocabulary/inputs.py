@@ -8,11 +8,9 @@ import numpy as np
 from numpy.typing import NDArray
 from sklearn.utils.multiclass import type_of_target
 
+from ..folders import BACKGROUND_NAMES
 from ..images import ImageLike, check_size, is_one_image
 from ..lattice import PAPER_SIZES, ImageLattice
-
-#: Labels that mark the class without an object, in any case, unless ``background`` says otherwise.
-BACKGROUND_NAMES = ("background", "bg", "negative", "none", "other")
 
 
 @dataclass(frozen=True)
