@@ -48,13 +48,21 @@ def _cell_row(
     """Put a row of cells, ``grain`` pixels apart, into the ring with their energies and peaks."""
     values, energies, peaks = ring
     down, right = side * sums.shape[1] * ORIENTATIONS, side * ORIENTATIONS
-    for x in range(count):
+    wide = count // 8 * 8 if grain == 1 else 0  # cells at every pixel go eight at a time
+    for x in range(wide, count):
         cell = cell_at(sums, at + x * grain * ORIENTATIONS, down, right)
         v.store(values, (start + x) * ORIENTATIONS, cell)
-    for x in range(start, start + count, 8):
-        eight = v.load64(values, x * ORIENTATIONS)
-        v.store(energies, x, v.fold_sum(eight * eight))
-        v.store(peaks, x, v.fold_max(eight))
+    for x in range(0, count, 8):
+        if x < wide:
+            corner = at + x * ORIENTATIONS
+            upper = v.load64(sums, corner + right) - v.load64(sums, corner)
+            lower = v.load64(sums, corner + down + right) - v.load64(sums, corner + down)
+            eight = v.to_float(lower - upper)
+            v.store(values, (start + x) * ORIENTATIONS, eight)
+        else:
+            eight = v.load64(values, (start + x) * ORIENTATIONS)
+        v.store(energies, start + x, v.fold_sum(eight * eight))
+        v.store(peaks, start + x, v.fold_max(eight))
 
 
 @kernel(inline="always")
