@@ -6,7 +6,7 @@ Only this module knows which bits hold which element. The fast kernel of
 
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, cached_property
 from typing import Self
 
 import numpy as np
@@ -59,7 +59,7 @@ class Layout:
         """The bits that an element takes: 2, 4 or 8, so that none straddles two bytes."""
         return 2 if self.n_levels <= 4 else 4 if self.n_levels <= 16 else 8
 
-    @property
+    @cached_property
     def words(self) -> int:
         """The number of 64-bit words in a key."""
         owner_bits = 8 if self.rotations > 1 else 0

@@ -4,8 +4,11 @@ Keys lie in a dense array in order of arrival. A slot has 32 bits: zero, or a ro
 in as many low bits as the number of slots needs, and bits of the key's hash above. The hash bits
 only spare a look at most wrong keys: a match is always confirmed on the whole key.
 
-Keys go through in batches, so that the cache misses of a batch overlap. ``words`` is a tuple as
-long as a key; numba compiles one version for each length, with the loops over words unrolled.
+Keys go through in batches, one step at a time for the whole batch, so that its cache misses overlap
+and few steps have a branch to mispredict.
+
+``words`` is a tuple as long as a key; numba compiles one version for each length, with the loops
+over words unrolled.
 """
 
 from typing import Any
@@ -17,14 +20,19 @@ from .._base.jit import kernel
 from .._base.simd import any_set, load_like, prefetch, store
 
 BATCH = 256
+_AHEAD = 32  # rows that are fetched before new keys are written to them
 _kernel = kernel(_nrt=False)  # reference counting in the inner loops would double their time
 _ONE, _HALF = np.uint64(1), np.uint64(32)
 _GOLDEN, _ROOT2 = np.uint64(0x9E3779B97F4A7C15), np.uint64(0xB504F333F9DE6485)
 
 
+# The rows of a batch's workspace.
+_HASHES, _STARTS, _CODES, _ROWS, _WEIGHTS, _LEFT = range(6)
+
+
 def workspace() -> NDArray[np.uint64]:
-    """Return room for the ``batch`` argument of a kernel."""
-    return np.empty((3, BATCH + 1), np.uint64)
+    """Return room for a kernel's batches: the one at hand, and the next."""
+    return np.empty((2, 6, BATCH + 1), np.uint64)
 
 
 @kernel(inline="always")
@@ -36,7 +44,7 @@ def _key(keys: NDArray, n: Any, words: tuple) -> Any:
 def _hash(keys: NDArray, n: Any, words: tuple) -> Any:
     mixed = _ROOT2
     for w in range(len(words)):
-        mixed = (mixed ^ keys[np.uint64(n), w]) * _GOLDEN
+        mixed = (mixed ^ keys.flat[np.uint64(n * len(words) + w)]) * _GOLDEN
         mixed ^= mixed >> _HALF
     mixed *= _ROOT2  # two more rounds, or slot and step correlate for keys that differ high up
     mixed = (mixed ^ mixed >> _HALF) * _GOLDEN
@@ -80,45 +88,105 @@ def _probe(slots: NDArray, stored: NDArray, keys: NDArray, n: Any, code: Any, wo
 
 
 @_kernel
-def _prepare(
-    slots: NDArray, stored: NDArray, keys: NDArray, start: int, words: tuple, batch: NDArray
-) -> int:
-    """Split the next keys into runs of equal ones, hash each run, and fetch what it will need.
-
-    Returns the number of runs. ``batch[0]`` gets their starts and the last one's end, and
-    ``batch[1]`` their hashes.
-    """
-    starts, codes = batch[0], batch[1]
-    stop, runs, last = min(start + BATCH, len(keys)), 1, _key(keys, start, words)
-    starts[0] = start
-    for n in range(start + 1, stop):
-        starts[np.uint64(runs)], key = n, _key(keys, n, words)
+def _split(slots: NDArray, keys: NDArray, start: int, words: tuple, batch: NDArray) -> int:
+    """Split a batch into runs of equal keys, and ask for their slots. Returns their number."""
+    if start >= len(keys):
+        return 0
+    hashes, starts, codes = batch[_HASHES], batch[_STARTS], batch[_CODES]
+    count, mask = min(BATCH, len(keys) - start), np.uint64(len(slots) - 1)
+    for i in range(count):  # hashing every key in vector registers is cheaper than choosing
+        hashes[i] = _hash(keys, start + i, words)
+    runs, last = 0, _key(keys, start, words) + 1
+    for i in range(count):
+        key, code = _key(keys, start + i, words), hashes[i]
+        starts[np.uint64(runs)], codes[np.uint64(runs)] = start + i, code
         runs, last = runs + any_set(key - last), key
-    starts[runs] = stop
-    mask = np.uint64(len(slots) - 1)
-    for r in range(runs):
-        codes[r] = _hash(keys, starts[r], words)
-        prefetch(slots, np.int64(codes[r] & mask))
-        prefetch(keys, (np.int64(starts[r]) + BATCH) * len(words))
-    for r in range(runs):
-        slot = slots[codes[r] & mask]
-        match = _agrees(slot, codes[r], mask)
-        prefetch(stored, _row(slot, mask) * match * len(words))
-        clash = (slot != 0) & ~match
-        prefetch(slots, np.int64((codes[r] + (codes[r] >> _HALF | _ONE)) & mask) * clash)
+        prefetch(slots, np.int64(code & mask))
+        prefetch(keys, (start + i + BATCH) * len(words))
+    starts[runs] = start + count
     return runs
 
 
 @_kernel
+def _suggest(slots: NDArray, stored: NDArray, runs: int, words: tuple, batch: NDArray) -> None:
+    """Note the row that each run's first slot suggests, or 0, and ask for what comes next."""
+    codes, rows, mask = batch[_CODES], batch[_ROWS], np.uint64(len(slots) - 1)
+    for r in range(runs):
+        code = codes[r]
+        slot = slots[code & mask]
+        match = _agrees(slot, code, mask)
+        rows[r] = row = max(_row(slot, mask), 0) * match
+        prefetch(stored, row * len(words))
+        clash = (slot != 0) & ~match
+        prefetch(slots, np.int64((code + (code >> _HALF | _ONE)) & mask) * clash)
+
+
+@_kernel
+def _weigh(counts: NDArray, amounts: NDArray, runs: int, batch: NDArray) -> None:
+    """Note what each run adds to its count, and ask for that count."""
+    starts, rows, weights = batch[_STARTS], batch[_ROWS], batch[_WEIGHTS]
+    for r in range(runs):
+        prefetch(counts, np.int64(rows[r]))
+        weights[r] = starts[r + 1] - starts[r]
+    if len(amounts):
+        for r in range(runs):
+            weights[r] = 0
+            for n in range(starts[r], starts[r + 1]):
+                weights[r] += np.uint64(amounts[n])
+
+
+@_kernel
+def _enter(
+    slots: NDArray,
+    stored: NDArray,
+    counts: NDArray,
+    used: int,
+    keys: NDArray,
+    runs: int,
+    words: tuple,
+    batch: NDArray,
+) -> int:
+    """Count the runs of a batch, making rows for new keys. Returns the number of rows in use."""
+    starts, codes, rows = batch[_STARTS], batch[_CODES], batch[_ROWS]
+    weights, left = batch[_WEIGHTS], batch[_LEFT]
+    unsettled = 0
+    for r in range(runs):  # most keys are in the suggested row, and need no search
+        differs = any_set(_key(keys, starts[r], words) - _key(stored, rows[r], words))
+        missed = differs | (used == 0)
+        counts[rows[r]] += np.int64(weights[r]) * (1 - missed)
+        left[np.uint64(unsettled)] = r
+        unsettled += missed
+    for i in range(unsettled):
+        run = left[i]
+        at, row, _ = _probe(slots, stored, keys, starts[run], codes[run], words)
+        if row >= 0:
+            counts[np.uint64(row)] += np.int64(weights[run])
+            continue
+        store(stored, used * len(words), _key(keys, starts[run], words))
+        counts[np.uint64(used)] = weights[run]
+        slots[at] = _slot(used, codes[run], np.uint64(len(slots) - 1))
+        used += 1
+        prefetch(stored, (used + _AHEAD) * len(words))
+        prefetch(counts, used + 2 * _AHEAD)
+    return used
+
+
+@_kernel
 def find(
-    slots: NDArray, stored: NDArray, keys: NDArray, words: tuple, rows: NDArray, batch: NDArray
+    slots: NDArray, stored: NDArray, keys: NDArray, words: tuple, rows: NDArray, batches: NDArray
 ) -> None:
     """Write each key's row, or -1."""
+    batch, following = batches[0], batches[1]
+    runs = _split(slots, keys, 0, words, batch)
     for start in range(0, len(keys), BATCH):
-        for r in range(_prepare(slots, stored, keys, start, words, batch)):
-            _, row, _ = _probe(slots, stored, keys, batch[0, r], batch[1, r], words)
-            for n in range(batch[0, r], batch[0, r + 1]):
+        _suggest(slots, stored, runs, words, batch)
+        next_runs = _split(slots, keys, start + BATCH, words, following)
+        starts, codes = batch[_STARTS], batch[_CODES]
+        for r in range(runs):
+            _, row, _ = _probe(slots, stored, keys, starts[r], codes[r], words)
+            for n in range(starts[r], starts[r + 1]):
                 rows[n] = row
+        batch, following, runs = following, batch, next_runs
 
 
 @_kernel
@@ -131,48 +199,36 @@ def add(
     amounts: NDArray,
     words: tuple,
     limit: int,
-    batch: NDArray,
+    batches: NDArray,
 ) -> int:
     """Add ``amounts`` (ones, if it is empty) to the keys' counts, making rows for new keys.
 
     ``size[0]`` is the number of rows in use. Stops before it could pass ``limit``, and returns
     how many keys were done.
     """
-    rows, mask = batch[2], np.uint64(len(slots) - 1)
+    batch, following = batches[0], batches[1]
+    runs = _split(slots, keys, 0, words, batch)
     for start in range(0, len(keys), BATCH):
-        used = size[0]
-        if used + min(BATCH, len(keys) - start) > limit:
+        if size[0] + min(BATCH, len(keys) - start) > limit:
             return start
-        runs = _prepare(slots, stored, keys, start, words, batch)
-        for r in range(runs):
-            n, code = batch[0, r], batch[1, r]
-            at, row, _ = _probe(slots, stored, keys, n, code, words)
-            if row < 0:
-                row, used = used, used + 1
-                store(stored, row * len(words), _key(keys, n, words))
-                counts[np.uint64(row)] = 0
-                slots[at] = _slot(row, code, mask)
-            rows[r] = row
-            prefetch(counts, row)
-        size[0] = used
-        for r in range(runs):
-            if len(amounts):
-                for n in range(batch[0, r], batch[0, r + 1]):
-                    counts[rows[r]] += amounts[n]
-            else:
-                counts[rows[r]] += np.int64(batch[0, r + 1] - batch[0, r])
+        _suggest(slots, stored, runs, words, batch)
+        _weigh(counts, amounts, runs, batch)
+        next_runs = _split(slots, keys, start + BATCH, words, following)  # while memory answers
+        size[0] = _enter(slots, stored, counts, size[0], keys, runs, words, batch)
+        batch, following, runs = following, batch, next_runs
     return len(keys)
 
 
 @_kernel
-def index(slots: NDArray, stored: NDArray, words: tuple, batch: NDArray) -> int:
+def index(slots: NDArray, stored: NDArray, words: tuple, batches: NDArray) -> int:
     """Enter the stored keys into empty slots. Returns the first repeated row, or -1."""
     mask = np.uint64(len(slots) - 1)
-    codes = batch[0]
+    codes = batches[0, _CODES]
     for start in range(0, len(stored), BATCH):
         count = min(BATCH, len(stored) - start)
         for r in range(count):
             codes[r] = _hash(stored, start + r, words)
+        for r in range(count):
             prefetch(slots, np.int64(codes[r] & mask))
         for r in range(count):
             at, row, _ = _probe(slots, stored, stored, start + r, codes[r], words)

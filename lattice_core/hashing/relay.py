@@ -47,9 +47,11 @@ class Relay:
     def finish(self, waiting: BinTable | None) -> None:
         """Take in what `count` returned for the item whose turn it is, and pass the turn on."""
         self._hand_in(waiting)
-        if self.turn == 0:  # growing step by step would cost time and memory, so guess the size
-            self.table.reserve(min(len(self.table) * self.items // 2, _GUESS_LIMIT))
-        self.turn += 1
+        done = self.turn + 1
+        # Growing step by step would cost time and memory. Later items bring fewer new bins.
+        expected = len(self.table) * 2 * self.items // (3 * done)
+        self.table.reserve(min(expected, _GUESS_LIMIT))
+        self.turn = done
 
     def _hand_in(self, waiting: BinTable | None) -> None:
         if waiting is not None:

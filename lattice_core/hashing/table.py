@@ -88,6 +88,7 @@ class BinTable:
         self.lattice: Any = lattice.fixed()
         self.default, self.max_load = default, max_load
         self._lock = RLock()
+        self._layout = lattice.layout
         self._words = (0,) * lattice.key_words
         none = np.empty((0, lattice.key_words), np.uint64)
         self._keys = none if keys is None else self._flat(keys).copy()
@@ -235,7 +236,7 @@ class BinTable:
                 raise ValueError("this table holds ratios or word ids, not counts (int64, from 0)")
 
     def _flat(self, keys: ArrayLike) -> NDArray[np.uint64]:
-        return self.lattice.check_keys(keys).reshape(-1, len(self._words))
+        return self._layout.check(keys).reshape(-1, len(self._words))
 
     def _contents(self) -> tuple[NDArray[np.uint64], NDArray]:
         """Return the keys and values of one moment. Only counts can change, so only they copy."""
