@@ -39,6 +39,7 @@ parts:
   - caption: Reference
     chapters:
       - file: book/reference/notebooks
+      - file: book/reference/library
       - file: book/reference/api
       - file: book/reference/commands
       - file: book/reference/images

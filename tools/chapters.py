@@ -19,6 +19,7 @@ from nbclient import NotebookClient
 from PIL import Image
 
 from lattice_core.datasets import photograph_path
+from lattice_core.pages.sources import normalise
 from lattice_core.parallel import imap
 
 ROOT = Path(__file__).resolve().parents[1]
@@ -126,6 +127,7 @@ def snapshot(pages: tuple[Path, ...]) -> None:
         os.environ.pop(name, None)
     os.environ["TQDM_DISABLE"] = "1"
     for page in pages or chapters():
+        normalise(page)
         start, notebook = time.perf_counter(), jupytext.read(page)
         place = {"metadata": {"path": page.parent}}
         NotebookClient(

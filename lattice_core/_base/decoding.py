@@ -1,8 +1,9 @@
 """Open image files with Pillow, and refuse by their true cause those that it would misread."""
 
 import struct
+from io import BufferedReader
 from pathlib import Path
-from typing import Any, BinaryIO
+from typing import Any
 
 from PIL import Image, PngImagePlugin, UnidentifiedImageError
 from PIL.ExifTags import Base as Tag
@@ -56,7 +57,7 @@ def upright(picture: Image.Image) -> Image.Image:
     return picture if turn is None else picture.transpose(turn)
 
 
-def _odd_tiff(file: BinaryIO) -> str | None:
+def _odd_tiff(file: BufferedReader) -> str | None:
     """Name what is unusual about a TIFF that Pillow cannot open, or would decode wrongly."""
     order, tags = file.peek(2)[:2], Image.Exif()
     if order not in (b"II", b"MM"):
@@ -68,8 +69,8 @@ def _odd_tiff(file: BinaryIO) -> str | None:
     finally:
         file.seek(0)
 
-    def first(tag: Tag, default: int = 1) -> Any:
-        value = tags.get(tag, default)
+    def first(tag: Tag) -> Any:
+        value = tags.get(tag, 1)
         return value[0] if isinstance(value, tuple) and value else value
 
     bits, kind, channels = map(first, (Tag.BitsPerSample, Tag.SampleFormat, Tag.SamplesPerPixel))
