@@ -98,6 +98,16 @@ def test_a_relay_keeps_the_order_whenever_the_turn_comes(steps, delay):
     assert list(as_dict(relay.table).items()) == list(as_dict(expected).items())
 
 
+@given(batches, batches)
+def test_a_cleared_table_is_as_good_as_new(first, second):
+    used, new = lc.BinTable(lc.Lattice()), lc.BinTable(lc.Lattice())
+    used.add(some_keys(used.lattice, *first))
+    used.clear()
+    for table in used, new:
+        table.add(some_keys(table.lattice, *second))
+    assert list(as_dict(used).items()) == list(as_dict(new).items()) and used.total == new.total
+
+
 def test_counts_pass_32_bits_and_refuse_to_pass_63():
     table, key = lc.BinTable(lc.Lattice(2)), np.array([[7]], np.uint64)
     table.add(key, [2**62])

@@ -28,6 +28,7 @@ class Relay:
     def __init__(self, table: BinTable, items: int) -> None:
         self.table, self.items = table, items
         self.turn = 0
+        self._spares: list[BinTable] = []  # fresh memory costs as much as the counting
 
     def count(self, number: int, batches: Iterable[NDArray]) -> BinTable | None:
         """Count one item's keys, on any thread. Returns any counts that still wait for its turn."""
@@ -39,8 +40,7 @@ class Relay:
                 self.table.add(keys)
             else:
                 if waiting is None:
-                    expected = min(8 * keys[..., 0].size, _ONE_ITEM)
-                    waiting = BinTable(self.table.lattice, reserve=expected)
+                    waiting = self._spare(min(8 * keys[..., 0].size, _ONE_ITEM))
                 waiting.add(keys)
         return waiting
 
@@ -56,3 +56,11 @@ class Relay:
     def _hand_in(self, waiting: BinTable | None) -> None:
         if waiting is not None:
             self.table += waiting
+            waiting.clear()
+            self._spares.append(waiting)
+
+    def _spare(self, bins: int) -> BinTable:
+        try:
+            return self._spares.pop()
+        except IndexError:
+            return BinTable(self.table.lattice, reserve=bins)

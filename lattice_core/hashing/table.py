@@ -176,6 +176,16 @@ class BinTable:
             self._check_counts()
             self._grow(bins)
 
+    def clear(self) -> None:
+        """Empty a table of counts, but keep its memory.
+
+        New bins then overwrite the arrays that `keys` and `values` returned before.
+        """
+        with self._lock:
+            self._check_counts()
+            self._slots[:] = 0
+            self._size[0] = self._total = 0
+
     def with_values(self, values: ArrayLike, default: float = 0) -> BinTable:
         """Return a table of the same keys, in the same rows, with other values."""
         return BinTable(self.lattice, self.keys, values, default, self.max_load)
