@@ -25,7 +25,7 @@ def book(folder: Path, no_build: bool) -> None:
     for module in () if no_build else ("jupyter_book", "matplotlib", "pandas", "skimage"):
         if find_spec(module) is None:
             raise ModuleNotFoundError(name=module)
-    earlier = (folder / "_toc.yml").exists() and (folder / "book").is_dir()
+    earlier = (folder / "book/lattice/keys.md").exists() and (folder / "data/results").is_dir()
     if folder.exists() and not earlier and any(folder.iterdir()):
         raise ValueError(f"{folder} holds other files; name a new or empty folder")
     sources = [*walk(ROOT / "book"), *(ROOT / "data" / "results").glob("*.json")]
@@ -39,7 +39,6 @@ def book(folder: Path, no_build: bool) -> None:
         return
     folder = folder.resolve()
     environment = {"LATTICE_RESULTS": str(folder / "data" / "results"), **os.environ}
-    environment["TQDM_DISABLE"] = "1"
     environment["PATH"] = os.pathsep.join([os.path.dirname(sys.executable), *os.get_exec_path()])
     build = [sys.executable, "-c", "from jupyter_book.cli.main import main; main()", "build"]
     command = [*build, str(folder), "-W", "--keep-going"]

@@ -1,7 +1,8 @@
 """The photographs in scikit-image's wheel, and a reader's own."""
 
 import os
-from importlib.resources import files
+from functools import cache
+from importlib.metadata import files
 from pathlib import Path
 
 import numpy as np
@@ -26,10 +27,12 @@ _PHOTOGRAPH_FILES = {
 PHOTOGRAPHS = tuple(_PHOTOGRAPH_FILES)
 
 
+@cache
 def photograph_path(name: str) -> Path:
     """Return the file of one of the `PHOTOGRAPHS` in scikit-image's wheel."""
     check_choice("photograph", name, PHOTOGRAPHS)
-    return Path(str(files("skimage") / "data" / _PHOTOGRAPH_FILES[name]))
+    ending = "data", _PHOTOGRAPH_FILES[name]  # the package around it changes in version 0.27
+    return next(Path(x.locate()) for x in files("scikit-image") or [] if x.parts[-2:] == ending)
 
 
 def photograph(name: str, max_side: int | None = None) -> np.ndarray:
