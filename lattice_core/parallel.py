@@ -29,11 +29,12 @@ def imap(
     threads: int | None = None,
     label: str = "images",
     total: int = 0,
+    ahead: float = 2,
 ) -> Iterator[R]:
     """Yield ``function(item)`` for each item, in order, whatever the number of threads.
 
-    At most two results a thread wait in memory. Work that lasts over two seconds shows a
-    progress bar on standard error. An error or Ctrl-C cancels the items not yet started.
+    Work that lasts over two seconds shows a progress bar on standard error. An error or Ctrl-C
+    cancels the items not yet started.
 
     Parameters
     ----------
@@ -47,22 +48,27 @@ def imap(
         The name of the progress bar.
     total : int
         The number of items, for the progress bar, if they have no length.
+    ahead : float
+        The most items a thread that are under way, or whose results wait in memory.
     """
     threads = thread_count(threads)
     total = total or length_hint(items)
     with progress_bar(total or None, label) as progress:
-        for result in map(function, items) if threads == 1 else _pooled(function, items, threads):
+        pooled = _pooled(function, items, threads, ahead)
+        for result in map(function, items) if threads == 1 else pooled:
             progress.update()
             yield result
 
 
-def _pooled(function: Callable[[T], R], items: Iterable[T], threads: int) -> Iterator[R]:
+def _pooled(
+    function: Callable[[T], R], items: Iterable[T], threads: int, ahead: float
+) -> Iterator[R]:
     pool = ThreadPoolExecutor(threads)
     waiting: deque[Future[R]] = deque()
     try:
         for item in items:
             waiting.append(pool.submit(function, item))
-            if len(waiting) >= 2 * threads:
+            if len(waiting) >= ahead * threads:
                 yield waiting.popleft().result()
         while waiting:
             yield waiting.popleft().result()

@@ -98,7 +98,9 @@ class Threads:
             return relay.count(number, keys_of(item, extra))
 
         jobs = enumerate(_paired(items, extras))
-        for waiting in parallel.imap(count_one, jobs, self.threads, "counting", relay.items):
+        # Each item that waits for its turn holds a table, so let few of them run ahead.
+        counted = parallel.imap(count_one, jobs, self.threads, "counting", relay.items, ahead=1.5)
+        for waiting in counted:
             relay.finish(waiting)
         return relay.table
 
