@@ -9,6 +9,7 @@ from hypothesis import strategies as st
 from sklearn.datasets import load_digits
 
 import lattice_core as lc
+from lattice_core import analysis
 
 VECTORS = np.random.default_rng(0).normal(size=(600, 40)) * np.geomspace(10, 0.1, 40)
 FITTED = lc.VectorLattice().fit(VECTORS)
@@ -79,6 +80,19 @@ def test_words_take_neighbours_from_their_own_rotation():
     first = words.keys[words.values == 0]
     assert len(first) == 1 + 6 and len(set(lattice.rotation_of(first))) == 1
     assert words[ratios.keys[ratios.values.argmax()]] >= 0 and words.values.max() == 9
+
+
+@pytest.mark.parametrize("rotations", [1, 3])
+def test_the_seven_questions_take_tables_of_vectors(rotations):
+    lattice = lc.VectorLattice(3, rotations=rotations).fit(VECTORS)
+    a, b, far = (lattice.count([x]) for x in (VECTORS[:300], VECTORS[300:], VECTORS + 50))
+    assert analysis.emptiness(a)["bins"] == 8 * rotations
+    assert analysis.frequencies(a, b)["test"][-1] == 1
+    overlaps = analysis.overlap({"a": a, "b": b, "far": far})
+    assert overlaps["a and b"] > 0.8 > overlaps["a and far"]
+    rows = analysis.similarity({"alike": (a, b), "apart": (far, b)})["rows"]
+    assert rows["alike"]["below 0.1"] == 0 < rows["apart"]["below 0.1"]
+    assert analysis.winners(far, a, [lattice.quantize(VECTORS + 50)])["images"][0] == 1
 
 
 def test_several_rotations_classify_digits_better_than_one():
