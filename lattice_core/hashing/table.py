@@ -89,8 +89,8 @@ class BinTable:
         self.default, self.max_load = default, max_load
         self._lock = RLock()
         self._layout = lattice.layout
-        self._words = (0,) * lattice.key_words
-        none = np.empty((0, lattice.key_words), np.uint64)
+        self._words = (0,) * self._layout.words
+        none = np.empty((0, self._layout.words), np.uint64)
         self._keys = none if keys is None else self._flat(keys).copy()
         self._values = _ONES if values is None else np.array(values, order="C")
         if self._values.shape[:1] != (len(self._keys),) or self._values.dtype.kind not in "iuf":

@@ -211,10 +211,11 @@ class ImageLattice(KeySpace):
         return write
 
     def _blocks(self, picture: NDArray) -> Iterator[Block]:
+        words = self.key_words
         for window, tile in self._grid.tiles(picture.shape):
             write = self._key_writer(picture, window)
             for size, rows, columns in tile:
-                keys = empty_keys((len(rows), len(columns), self.key_words))
+                keys = empty_keys((len(rows), len(columns), words))
                 write((size, rows, columns), keys)
                 yield Block(size, rows, columns, keys)
 
