@@ -101,8 +101,8 @@ def recorded(name: str, like: Result | None = None) -> Any:
     If the result ``like`` was computed on the sample, return the record's own run on the sample.
     """
     stored = results.read(name)
-    if not stored:
-        raise FileNotFoundError(f"there is no record {name!r}")
+    if "sample_result" not in stored:
+        raise FileNotFoundError(f"there is no record {name!r} in this release's format")
     if like is None or like.recorded:
         return _result(_restored(stored), stored["data"], True)
     if like.data != sample().name:
