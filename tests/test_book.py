@@ -42,7 +42,7 @@ def test_nbval_notices_a_changed_threshold(tmp_path):
     )
     for name in "book/index.ipynb", "book/conftest.py", "tools/chapters.py":
         shutil.copy(ROOT / name, tmp_path)
-    settings = tmp_path / "lattice_core" / "lattice.py"
+    settings = tmp_path / "lattice_core" / "lattice" / "gradients.py"
     source = settings.read_text("utf-8")
     settings.write_text(
         source.replace("homogeneity: float = 4.0", "homogeneity: float = 5.0"), "utf-8"

@@ -19,6 +19,7 @@ from nbclient import NotebookClient
 from PIL import Image
 
 from lattice_core.datasets import photograph_path
+from lattice_core.datasets.published import anchor_data_folder
 from lattice_core.pages.sources import normalise
 from lattice_core.parallel import imap
 
@@ -53,8 +54,6 @@ def run(page: Path, text: str | None = None, **environment: str) -> str:
         script.write_text(text or code(page), "utf-8")
         quiet = "ignore:FigureCanvasAgg is non-interactive,ignore:More than 20 figures"
         env = os.environ | environment | {"MPLBACKEND": "Agg", "PYTHONWARNINGS": quiet}
-        if "LATTICE_DATA" in env:
-            env["LATTICE_DATA"] = str(Path(env["LATTICE_DATA"]).resolve())
         done = subprocess.run(
             [sys.executable, script], cwd=page.parent, env=env, stdout=subprocess.PIPE, text=True
         )
@@ -72,7 +71,7 @@ def owners(names: list[str], pages: list[Path]) -> list[Path]:
 
 @click.group(help=__doc__)
 def main() -> None:
-    pass
+    anchor_data_folder()
 
 
 @main.command()

@@ -37,6 +37,9 @@ def book(folder: Path, no_build: bool) -> None:
     click.echo(f"The notebooks are in {folder / 'book'}", err=True)
     if no_build:
         return
+    from ..datasets.published import anchor_data_folder
+
+    anchor_data_folder()
     folder = folder.resolve()
     environment = {"LATTICE_RESULTS": str(folder / "data" / "results"), **os.environ}
     environment["PATH"] = os.pathsep.join([os.path.dirname(sys.executable), *os.get_exec_path()])

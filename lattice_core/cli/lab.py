@@ -23,6 +23,7 @@ def lab(arguments: tuple[str, ...], no_start: bool) -> None:
     for module in "jupyterlab", "jupyterlab_myst", "jupyter_book":
         if find_spec(module) is None:
             raise ModuleNotFoundError(name=module)
+    from ..datasets.published import anchor_data_folder
     from ..pages.copies import START, write_copies
 
     named = bool(arguments) and not arguments[0].startswith("-")
@@ -42,5 +43,6 @@ def lab(arguments: tuple[str, ...], no_start: bool) -> None:
         f"--LabApp.workspaces_dir={folder.resolve() / '.workspaces'}",
         f"--LabApp.default_url=/lab/tree/{START}",
     ]
+    anchor_data_folder()
     sys.argv[1:] = [*place, *options]
     LabApp.launch_instance()

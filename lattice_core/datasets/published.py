@@ -63,3 +63,9 @@ def available(loader: Callable[[], object]) -> bool:
     except FileNotFoundError:
         return False
     return True
+
+
+def anchor_data_folder() -> None:
+    """Make ``LATTICE_DATA`` absolute, for the notebooks, which each run in their own folder."""
+    if folder := os.environ.get("LATTICE_DATA"):
+        os.environ["LATTICE_DATA"] = str(Path(folder).expanduser().absolute())

@@ -10,6 +10,7 @@ import myst_nb.sphinx_
 import nbformat
 from sphinx.application import Sphinx
 
+from ..datasets.published import anchor_data_folder
 from .freshness import Freshness
 from .notebooks import for_download
 from .rendering import Renderer
@@ -50,6 +51,7 @@ def setup(app: Sphinx) -> None:
     os.environ["TQDM_DISABLE"] = "1"
     import_module("matplotlib.font_manager")
     myst_nb.sphinx_.SphinxNbRenderer = Renderer  # MyST-NB has no setting for this
+    anchor_data_folder()
     Freshness(app)
     app.connect("autodoc-process-docstring", keep_colons, priority=400)
     app.connect("html-page-context", offer_notebook, priority=600)
