@@ -146,6 +146,14 @@ def test_a_check_notices_a_change_in_the_library(run, tmp_path, monkeypatch, cap
     assert run(recompute="stale")["runs"][0]["patches"] == 0
 
 
+@pytest.mark.parametrize(("slack", "flagged"), [("1", True), ("(0, 1)", False)])
+def test_the_sample_has_slack_only_where_it_is_given(run, monkeypatch, capsys, slack, flagged):
+    run(recompute="1")
+    monkeypatch.setattr(lc.Lattice, "patches", lambda self, shape: [])
+    run("loader, ", f"loader, slack={{'patches': {slack}}}, ", check=1)
+    assert ("another result on the sample" in capsys.readouterr().out) == flagged
+
+
 def test_only_the_explicit_command_writes_a_model(run, tmp_path, capsys):
     shipped = tmp_path / "grid.lattice"
     shipped.write_bytes(b"the shipped model")

@@ -12,6 +12,7 @@ from .digest import source_digest
 
 #: What a check prints, in front of its finding, for a record that can no longer be trusted.
 STALE = "Stale record:"
+Slack = dict[str, float | tuple[float, float]]
 _PUBLISHED = (graz02, msrc, scenes15)
 
 
@@ -41,7 +42,7 @@ def record(
     loader: Callable[[], Any] | DataSet,
     *,
     on_sample: dict[str, Any] | None = None,
-    slack: dict[str, float] | None = None,
+    slack: Slack | None = None,
     **settings: Any,
 ) -> Any:
     """Return ``function(data, **settings)`` as JSON values, and say what ``data`` was.
@@ -64,7 +65,8 @@ def record(
         Settings that replace others on the sample, where those need a download or a long time.
     slack : dict, optional
         How far the numbers under some keys may move when the record is verified. It is for what
-        rounding can tip over, such as one image's answer or the course of k-means.
+        rounding can tip over, such as one image's answer or the course of k-means. A pair gives
+        the sample some slack too, with its second number.
     """
     analysis = _Analysis(name, function, loader, settings, on_sample or {}, slack or {})
     if isinstance(loader, DataSet):
@@ -118,7 +120,7 @@ class _Analysis:
     loader: Any
     settings: dict[str, Any]
     on_sample: dict[str, Any]
-    slack: dict[str, float]
+    slack: Slack
 
     def digest(self) -> str:
         return source_digest(self.function, [self.settings, self.on_sample])
@@ -196,7 +198,9 @@ class _Analysis:
         """Run again, and describe the first difference from the stored result."""
         result = self.run(data)
         results.take_times(result)
-        stored, slack = results.read(self.name)[field], {} if data is None else self.slack
+        stored = results.read(self.name)[field]
+        pairs = {key: x if isinstance(x, tuple) else (x, 0) for key, x in self.slack.items()}
+        slack = {key: small if data is None else full for key, (full, small) in pairs.items()}
         return next(results.differences(stored, result, self.name, slack), None)
 
 
