@@ -64,7 +64,8 @@ def source(*functions: Callable[..., Any]) -> None:
     """Show the code of functions from the library."""
     code = "\n\n".join(map(inspect.getsource, functions))
     names = ", ".join(function.__name__ for function in functions)
-    show(highlight(code, PythonLexer(), HtmlFormatter()), f"<source of {names}>")
+    look = HtmlFormatter(prestyles="font-size: 0.7rem; word-break: normal")
+    show(highlight(code, PythonLexer(), look), f"<source of {names}>")
 
 
 def table(data: Any, decimals: int = 1, index: bool = True, **frame: Any) -> None:
