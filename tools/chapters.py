@@ -14,13 +14,12 @@ from pathlib import Path
 import click
 import jupytext
 import nbformat
-import yaml
 from nbclient import NotebookClient
 from PIL import Image
 
 from lattice_core.datasets import photograph_path
 from lattice_core.datasets.published import anchor_data_folder
-from lattice_core.pages.sources import normalise
+from lattice_core.pages.sources import normalise, parts
 from lattice_core.parallel import imap
 
 ROOT = Path(__file__).resolve().parents[1]
@@ -36,9 +35,7 @@ SETTINGS = [
 
 def chapters() -> list[Path]:
     """List the notebooks in reading order."""
-    toc = yaml.safe_load((ROOT / "_toc.yml").read_text("utf-8"))
-    names = [toc["root"], *(entry["file"] for part in toc["parts"] for entry in part["chapters"])]
-    pages = [ROOT / f"{name}.md" for name in names]
+    pages = [page for part in parts(ROOT).values() for page in part]
     return [page for page in pages if "{code-cell}" in page.read_text("utf-8")]
 
 

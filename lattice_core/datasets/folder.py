@@ -10,7 +10,7 @@ from PIL import Image
 
 from .._base.decoding import decode
 from ..folders import BACKGROUND_NAMES, class_folders
-from ..images import MAX_PIXELS, read_image
+from ..images import MAX_PIXELS, as_grey, read_image
 from .base import DataSet, file_hash
 
 _PARTS = ("train", "test")
@@ -116,7 +116,7 @@ class Folder(DataSet):
                 raise ValueError(f"{mask}: a mask must be as wide and high as its image, {path}")
             mask = mask if values.any() else None  # it outlines nothing
         if max_side is not None and max(grey.shape) > max_side:
-            grey = read_image(path, max_side)
+            grey = as_grey(grey, max_side)
             path = Path(self._scratch.name, str(len(self._files)), f"{path.stem}.png")
             path.parent.mkdir()
             Image.fromarray(np.rint(grey).astype(np.uint8)).save(path, compress_level=1)

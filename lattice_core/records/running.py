@@ -10,8 +10,6 @@ from ..datasets import DataSet, graz02, msrc, sample, scenes15
 from . import models, origin, results
 from .digest import source_digest
 
-#: What a check prints, in front of its finding, for a record that can no longer be trusted.
-STALE = "Stale record:"
 Slack = dict[str, float | tuple[float, float]]
 _PUBLISHED = (graz02, msrc, scenes15)
 
@@ -78,7 +76,7 @@ def record(
         analysis.verify()
     elif os.environ.get("LATTICE_CHECK"):
         for fault in analysis.faults():
-            print(f"{STALE} {name}: {fault}. Run `make reproduce ONLY={name}`.")
+            print(f"Stale record: {name}: {fault}. Run `make reproduce ONLY={name}`.")
     if not analysis.unchanged():
         return analysis.live(None, ", because the code or a setting is not the record's")
     stored = results.read(name)
