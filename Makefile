@@ -10,7 +10,7 @@ BIN := $(abspath $(ENV))/bin
 ONLY ?= 1
 SINCE ?= HEAD
 PIP = "$(BIN)/python" -m pip install --quiet --only-binary :all: --constraint constraints.txt
-CHAPTERS = "$(BIN)/python" tools/chapters.py
+CHAPTERS = "$(BIN)/python" scripts/chapters.py
 
 export PATH := $(BIN):$(PATH)
 
@@ -64,7 +64,7 @@ snapshots: setup
 setup: $(ENV)/.installed
 
 $(ENV)/.installed: pyproject.toml constraints.txt
-	@"$$(command -v "$(BIN)/python" || echo "$(PYTHON)")" tools/check_platform.py
+	@"$$(command -v "$(BIN)/python" || echo "$(PYTHON)")" scripts/check_platform.py
 	test -x "$(BIN)/python" || $(PYTHON) -m venv "$(ENV)"
 	$(PIP) -e '.[dev]'
 	touch "$@"

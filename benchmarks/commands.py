@@ -11,8 +11,8 @@ from common import seconds
 from PIL import Image
 from report import write_pieces
 
-from lattice_core.datasets import graz02
-from lattice_core.resources import ROOT
+from lattice_tools.datasets import graz02
+from lattice_tools.resources import ROOT
 
 RELEASE = "5052146"
 #: Each job's arguments, and how often it is timed. ``RELEASE`` trains the model that both use.

@@ -9,7 +9,7 @@ import numpy as np
 from PIL import Image, ImageOps
 
 import lattice_core as lc
-from lattice_core.datasets import PHOTOGRAPHS, available, graz02, photograph_path
+from lattice_tools.datasets import PHOTOGRAPHS, available, graz02, photograph_path
 
 
 def photographs() -> list[np.ndarray]:

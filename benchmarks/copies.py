@@ -15,9 +15,9 @@ from common import seconds
 from PIL import Image
 
 import lattice_core as lc
-from lattice_core.analysis.edits import EDITS, EditedSet
-from lattice_core.analysis.tokens import dinov2_class_token
-from lattice_core.datasets import flowers, graz02
+from lattice_tools.analysis.edits import EDITS, EditedSet
+from lattice_tools.analysis.tokens import dinov2_class_token
+from lattice_tools.datasets import flowers, graz02
 
 _CANDIDATES = 5
 

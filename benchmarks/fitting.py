@@ -7,7 +7,7 @@ from multiprocessing import get_context
 from common import peak_gb, photographs, seconds
 
 import lattice_core as lc
-from lattice_core.datasets import graz02
+from lattice_tools.datasets import graz02
 
 BASE = 16  # images in the smaller run of the memory test
 

@@ -8,8 +8,8 @@ from collections.abc import Callable
 import numpy as np
 from PIL import Image
 
-from lattice_core.datasets import photograph
-from lattice_core.inversion.hog import Hog
+from lattice_tools.datasets import photograph
+from lattice_tools.inversion.hog import Hog
 
 PHOTOGRAPHS = ["camera", "astronaut", "coffee", "rocket"]
 UOCTTI = 1

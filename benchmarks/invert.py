@@ -5,10 +5,10 @@ import time
 
 from threadpoolctl import threadpool_limits
 
-from lattice_core.datasets import photograph
-from lattice_core.inversion import invert
-from lattice_core.inversion.painting import prototypes
-from lattice_core.inversion.protocol import square
+from lattice_tools.datasets import photograph
+from lattice_tools.inversion import invert
+from lattice_tools.inversion.painting import prototypes
+from lattice_tools.inversion.protocol import square
 
 
 def run() -> dict:

@@ -5,7 +5,7 @@ import time
 from common import peak_gb
 
 import lattice_core as lc
-from lattice_core.datasets import graz02
+from lattice_tools.datasets import graz02
 
 
 def run() -> dict:

@@ -7,8 +7,8 @@ from common import peak_gb
 from PIL import Image
 
 import lattice_core as lc
-from lattice_core.analysis import timed
-from lattice_core.datasets import scenes15
+from lattice_tools.analysis import timed
+from lattice_tools.datasets import scenes15
 
 _FRAMES, _SIZES = 12_000, (5_000, 50_000)
 _EVERY = 100  # one picture in so many is followed by a cropped and mirrored copy

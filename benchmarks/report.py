@@ -10,7 +10,7 @@ from tempfile import TemporaryDirectory
 
 from PIL import Image
 
-from lattice_core.datasets import graz02
+from lattice_tools.datasets import graz02
 
 
 def write_pieces(folder: Path, count: int) -> None:

@@ -14,7 +14,7 @@ from pathlib import Path
 
 from llvmlite.binding import get_host_cpu_name
 
-from lattice_core.datasets import available, graz02
+from lattice_tools.datasets import available, graz02
 
 FOLDER = Path(__file__).resolve().parent
 RESULTS = FOLDER.parent / "data" / "benchmarks.json"

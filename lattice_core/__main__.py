@@ -1,6 +1,7 @@
-"""``python -m lattice_core`` starts the ``lattice`` command."""
+"""``python -m lattice_core`` starts the installed ``lattice`` command."""
 
-import runpy
+from importlib.metadata import distribution
 
 if __name__ == "__main__":
-    runpy.run_module("lattice_tools", run_name="__main__")
+    command = distribution("lattice-core").entry_points["lattice"]
+    command.load()()

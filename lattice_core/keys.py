@@ -163,10 +163,6 @@ class KeySpace(ABC):
         """Unpack keys into one level per dimension."""
         return self.layout.unpack(keys)
 
-    def check_keys(self, keys: ArrayLike) -> NDArray[np.uint64]:
-        """Return keys as a contiguous array, or raise if they are not this lattice's kind."""
-        return self.layout.check(keys)
-
     def fixed(self) -> Self:
         """Return this lattice in a form that no later fit can change, for a table to keep."""
         return self

@@ -1,1 +1,1 @@
-"""The ``lattice`` command, the page builder, downloads and the study's web server."""
+"""All that the book builds on `lattice_core`: recognition, inversion, the audit and the command."""

@@ -10,7 +10,8 @@ from tempfile import TemporaryDirectory
 from typing import NamedTuple
 
 from lattice_core._base.progress import watched
-from lattice_core.datasets import MSRC, Graz02, Published, Scenes15
+
+from .datasets import MSRC, Graz02, Published, Scenes15
 
 #: The most bytes that one archive may unpack to. The largest official one needs a tenth of it.
 MAX_UNPACKED = 4 << 30

@@ -8,8 +8,8 @@ import nbformat
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
-from lattice_core.resources import ROOT
 from lattice_tools.pages import sources
+from lattice_tools.resources import ROOT
 
 CONTENTS = """
 format: jb-book
@@ -47,8 +47,8 @@ mystnb:
 import matplotlib.pyplot as plt
 import numpy as np
 
-from lattice_core import plots
-from lattice_core.plots.quiz import Question, quiz
+from lattice_tools import plots
+from lattice_tools.plots.quiz import Question, quiz
 
 plots.style()
 plt.plot([0, number])
@@ -75,8 +75,8 @@ quiz([Question(frames[0], ["night", "day"], "night", frames[1], "of course")])
 ## Evidence
 
 ```{code-cell} ipython3
-from lattice_core.records import origin
-from lattice_core.report import blocks
+from lattice_tools.records import origin
+from lattice_tools.report import blocks
 
 with origin.together():
     origin.say_recorded("first", "MSRC")
@@ -88,7 +88,7 @@ plots.table({f"column {n}": [8748, n] for n in range(12)})
 origin.say_recorded("alone", "MSRC")
 origin.say_live("the sample", "", "MSRC")
 if number:
-    blocks.emit(blocks.heading("The verdict"), blocks.text("No leak."), blocks.bullets(["None."]))
+    blocks.emit(blocks.heading("The verdict"), blocks.text("No leak."))
 blocks.emit(blocks.finding("note", "Dark.", "Look.", []), blocks.table(["class"], [["cat"]]))
 ```
 

@@ -8,7 +8,7 @@ from contextlib import closing
 
 from PIL import Image
 
-from lattice_core.study import LEVELS, store
+from lattice_tools.study import LEVELS, store
 
 HOSTILE = ["=1+1", '<b id="injected">&amp;', 'café, "au lait"']
 

@@ -2,9 +2,9 @@ import numpy as np
 import pytest
 
 import lattice_core as lc
-from lattice_core import analysis
-from lattice_core.datasets import sample
-from lattice_core.rates import Estimate
+from lattice_tools import analysis
+from lattice_tools.datasets import sample
+from lattice_tools.rates import Estimate
 
 LATTICE = lc.Lattice(cells=2)
 

@@ -40,7 +40,7 @@ def test_nbval_notices_a_changed_threshold(tmp_path):
     shutil.copytree(
         ROOT / "lattice_core", tmp_path / "lattice_core", ignore=lambda *_: ["__pycache__"]
     )
-    for name in "book/index.ipynb", "book/conftest.py", "tools/chapters.py":
+    for name in "book/index.ipynb", "book/conftest.py", "scripts/chapters.py":
         shutil.copy(ROOT / name, tmp_path)
     settings = tmp_path / "lattice_core" / "lattice" / "gradients.py"
     source = settings.read_text("utf-8")

@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from lattice_core.inversion.chi2 import chi2_map
+from lattice_tools.inversion.chi2 import chi2_map
 
 
 def worst_error(order, gamma, seed):

@@ -17,10 +17,10 @@ from study_support import make_study
 
 import lattice_core as lc
 from lattice_core._base import progress
-from lattice_core.datasets import photograph, photograph_path
-from lattice_core.evaluation import Evaluation
 from lattice_core.images import conversion
 from lattice_tools.cli import book, evaluate, main
+from lattice_tools.datasets import photograph, photograph_path
+from lattice_tools.evaluation import Evaluation
 from lattice_tools.pages import folder as pages_folder
 
 
@@ -419,7 +419,7 @@ def test_book_brings_the_unchanged_files_of_an_older_folder_up_to_date(tmp_path,
     manifest = {name: pages_folder._hash(content) for name, content in older.items()}
     (tmp_path / "first.json").write_text(json.dumps(manifest))
     monkeypatch.setattr(pages_folder, "_FIRST_MANIFEST", tmp_path / "first.json")
-    mine = {"book/index.md": b"mine", "_config.yml": b"mine: lattice_core.pages.extension"}
+    mine = {"book/index.md": b"mine", "_config.yml": b"mine: lattice_tools.pages.extension"}
     for name, content in (older | mine).items():
         (tmp_path / "out" / name).parent.mkdir(parents=True, exist_ok=True)
         (tmp_path / "out" / name).write_bytes(content)

@@ -8,8 +8,9 @@ from click.testing import CliRunner
 from PIL import Image
 
 import lattice_core as lc
-from lattice_core.datasets import photograph
-from lattice_core.inversion import (
+from lattice_tools.cli import main
+from lattice_tools.datasets import photograph
+from lattice_tools.inversion import (
     WORDS,
     Codebook,
     Hog,
@@ -20,7 +21,6 @@ from lattice_core.inversion import (
     paint_words,
     sample,
 )
-from lattice_tools.cli import main
 
 IMAGE = photograph("camera")[100:170, 180:290]
 GRID = Hog().grid(IMAGE.shape)

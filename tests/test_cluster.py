@@ -18,8 +18,8 @@ from sklearn.base import clone
 from sklearn.model_selection import cross_val_score
 
 import lattice_core as lc
-from lattice_core.datasets import photograph
 from lattice_tools.cli import main
+from lattice_tools.datasets import photograph
 
 distributed = pytest.importorskip("distributed")
 

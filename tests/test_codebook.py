@@ -5,9 +5,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from threadpoolctl import threadpool_limits
 
-from lattice_core.datasets import photograph
-from lattice_core.inversion.codebook import Codebook
-from lattice_core.inversion.hog import Hog
+from lattice_tools.datasets import photograph
+from lattice_tools.inversion.codebook import Codebook
+from lattice_tools.inversion.hog import Hog
 
 
 def assert_exact(descriptors, centres):

@@ -13,8 +13,7 @@ import pytest
 from click.testing import CliRunner
 from PIL import Image
 
-from lattice_core import datasets
-from lattice_tools import download
+from lattice_tools import datasets, download
 from lattice_tools.cli import main
 
 

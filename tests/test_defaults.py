@@ -12,13 +12,13 @@ from PIL import Image
 from sklearn.kernel_ridge import KernelRidge
 
 import lattice_core as lc
-from lattice_core.datasets import photograph, sample
-from lattice_core.estimators import ScaleError, window_counts, word_features
-from lattice_core.estimators.calibration import calibrate
-from lattice_core.estimators.learning import leave_one_out
-from lattice_core.estimators.scale import Scale
-from lattice_core.folders.splits import interleaved_folds
-from lattice_core.preparation import Prepared
+from lattice_tools.datasets import photograph, sample
+from lattice_tools.estimators import ScaleError, window_counts, word_features
+from lattice_tools.estimators.calibration import calibrate
+from lattice_tools.estimators.learning import leave_one_out
+from lattice_tools.estimators.scale import Scale
+from lattice_tools.folders.splits import interleaved_folds
+from lattice_tools.preparation import Prepared
 
 KINDS = ["brick", "grass", "gravel"]
 
@@ -274,7 +274,10 @@ def test_an_explanation_adds_up_to_the_score(windows, count):
 
 def test_the_score_is_the_formula_of_the_book():
     fitted = lc.LatticeClassifier(windows=True, maps=None).fit(TRAIN, LABELS)
-    regions, sizes = next(fitted.vocabulary_.regional_counts(TEST)), fitted.vocabulary_.sizes_
+    regions, sizes = (
+        next(fitted.vocabulary_.map_counts(np.asarray, TEST, regions=4)),
+        fitted.vocabulary_.sizes_,
+    )
     views = [word_features(window_counts(regions, side), sizes) for side in (4, 3, 2)]
     scores = np.mean([(view @ fitted.coef_.T).max(axis=0) for view in views], axis=0)
     np.testing.assert_allclose(

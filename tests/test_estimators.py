@@ -15,9 +15,8 @@ from sklearn.preprocessing import Normalizer, normalize
 from sklearn.svm import SVC, LinearSVC
 
 import lattice_core as lc
-from lattice_core import vocabulary
-from lattice_core.datasets import photograph
-from lattice_core.estimators import bags as spilled
+from lattice_tools.datasets import photograph
+from lattice_tools.estimators import bags as spilled
 
 SMALL = lc.Lattice(cells=2, sizes=(16, 24), stride=2)
 
@@ -48,14 +47,14 @@ def model(request):
 def test_mirrored_keys_agree_with_mirrored_levels(cells, seed):
     lattice = lc.Lattice(cells)
     levels = np.random.default_rng(seed).integers(0, 4, (3, lattice.dimensions))
-    found = lattice.levels(vocabulary.mirrored(lattice, lattice.pack(levels)))
+    found = lattice.levels(lattice.mirror(lattice.pack(levels)))
     assert list(map(tuple, found)) == [naive_words.mirrored_levels(row, cells) for row in levels]
 
 
 def test_a_mirrored_image_has_the_mirrored_keys():
     lattice, image = lc.Lattice(sizes=(16,)), TRAIN[0][:30, :30]
     keys, others = (lattice.quantize(x).reshape(14, 14, 4) for x in (image, image[:, ::-1]))
-    assert np.array_equal(vocabulary.mirrored(lattice, keys[:, 1:]), others[:, :0:-1])
+    assert np.array_equal(lattice.mirror(keys[:, 1:]), others[:, :0:-1])
 
 
 @pytest.mark.parametrize("mirror", [False, True])
@@ -72,7 +71,9 @@ def test_regions_take_patches_by_their_centres():
     for (row, column, size), word in zip(SMALL.patches(image.shape)[ids >= 0], ids[ids >= 0]):
         y, x = 4 * (np.array([row, column]) + size // 2) // image.shape
         expected[y, x, word] += 1
-    assert expected.any() and np.array_equal(next(words.regional_counts([image])), expected)
+    assert expected.any() and np.array_equal(
+        next(words.map_counts(np.asarray, [image], regions=4)), expected
+    )
 
 
 def test_discriminative_words_are_those_of_the_paper():

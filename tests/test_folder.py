@@ -8,8 +8,9 @@ import pytest
 from PIL import Image
 
 from lattice_core import as_colour, read_image
-from lattice_core.datasets import Folder, read_photo, sample
-from lattice_core.preparation import Prepared
+from lattice_tools.analysis.league import blocked_split
+from lattice_tools.datasets import Folder, read_photo, sample
+from lattice_tools.preparation import Prepared
 
 
 def write(path, shape=(40, 60), pixels=None):
@@ -46,6 +47,18 @@ def test_a_background_class_is_what_the_others_are_told_from(root):
     data = Folder(root)
     assert data.classes == ("cat", "dog")
     assert names(data.train.without("cat")) == names(data.train.background) == ["None/0", "None/2"]
+
+
+def test_no_split_parts_the_subfolder_of_a_patient(tmp_path):
+    for n in range(48):
+        write(tmp_path / "ab"[n % 2] / f"patient{n % 8}" / f"{n}.png")
+    data = Folder(tmp_path)
+    for split in (data.train, data.test), data.draw(8, seed=0), blocked_split(data, run=3):
+        train, test = ({path.parent.name for path in part.paths} for part in split)
+        assert train and test and not train & test
+    assert len(data.train) == len(data.test) == 24
+    with pytest.raises(ValueError, match="leave no group to test"):
+        data.draw(20, seed=0)
 
 
 def test_a_copy_stays_on_the_side_of_its_original(root):

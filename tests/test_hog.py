@@ -4,8 +4,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from lattice_core.datasets import photograph
-from lattice_core.inversion.hog import Hog
+from lattice_tools.datasets import photograph
+from lattice_tools.inversion.hog import Hog
 
 
 def noise(shape, seed=0):

@@ -12,8 +12,8 @@ from hypothesis.extra import numpy as hnp
 from PIL import Image
 
 import lattice_core as lc
-from lattice_core.datasets import photograph_path
-from lattice_core.folders import class_folders, image_files
+from lattice_tools.datasets import photograph_path
+from lattice_tools.folders import image_files
 
 with Image.open(photograph_path("coffee")) as _coffee:
     COLOUR = _coffee.convert("RGB").reduce(8)
@@ -241,22 +241,8 @@ def test_class_folders_as_people_have_them(tmp_path, caplog):
     touch(tmp_path, "dogs/._=1.PnG", "dogs/Thumbs.db", "dogs/notes.txt")
     (tmp_path / "dogs" / "loop").symlink_to(tmp_path / "dogs")
     paths = [tmp_path / name for name in images]
-    assert class_folders(tmp_path) == {"böse Katzen": paths[:2], "dogs": paths[2:]}
-    assert "1 file(s)" in caplog.text and "notes.txt" in caplog.text
-
-
-@pytest.mark.parametrize(
-    ("names", "cause"),
-    [
-        (["a/1.png"], "2 classes"),
-        (["a/1.png", "b/notes.txt"], "b: no images"),
-        (["a/1.png", "b/1.png", "loose.png"], "loose.png.*no class"),
-    ],
-)
-def test_misshapen_class_folders(tmp_path, names, cause):
-    touch(tmp_path, *names)
-    with pytest.raises(ValueError, match=cause):
-        class_folders(tmp_path)
+    assert image_files(tmp_path) == paths
+    assert "2 file(s)" in caplog.text and "README.txt" in caplog.text
 
 
 def test_a_broken_link_is_listed_so_that_it_gets_reported(tmp_path):

@@ -11,8 +11,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import lattice_core as lc
-from lattice_core.datasets import photograph
-from lattice_core.inversion import (
+from lattice_tools.datasets import photograph
+from lattice_tools.inversion import (
     WORDS,
     Codebook,
     Hog,
@@ -23,7 +23,7 @@ from lattice_core.inversion import (
     neighbours_recovered,
     paint_words,
 )
-from lattice_core.inversion.jigsaw import OFFSETS, STAGES
+from lattice_tools.inversion.jigsaw import OFFSETS, STAGES
 
 CAMERA = photograph("camera", 256)
 

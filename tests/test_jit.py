@@ -5,6 +5,7 @@ import os
 import shutil
 import subprocess
 import sys
+from importlib import import_module
 from pathlib import Path
 
 import pytest
@@ -50,6 +51,18 @@ def test_a_change_to_a_callee_in_another_file_is_noticed(package):
     assert run(package) == (2, False)
 
 
+def test_a_change_to_the_core_is_noticed_by_the_kernels_of_another_package(package):
+    other = package.with_name("other")
+    other.mkdir()
+    (other / "caller.py").write_text(CALLER.replace("from .", "from toy."))
+    theirs = "from other.caller import outer"
+    assert [run(package, theirs), run(package, theirs)] == [(1, False), (1, True)]
+    (package / "callee.py").write_text(CALLEE.format(2))
+    assert run(package, theirs) == (2, False)
+    (other / "caller.py").write_text(CALLER.replace("from .", "from toy.") + "    # changed")
+    assert run(package, theirs) == (2, False)
+
+
 def test_empty_and_damaged_files_are_replaced(package):
     run(package)
     inner, outer = sorted((package.parent / "cache").rglob("*.nbc"))
@@ -75,7 +88,8 @@ def test_kernels_run_when_the_disk_is_full(package):
 
 
 def test_all_that_kernels_import_lies_in_the_files_that_the_cache_watches():
-    sources, checked = kernel_sources(), 0
+    import_module("lattice_tools")
+    sources, checked = kernel_sources("lattice_core") | kernel_sources("lattice_tools"), 0
     for path, text in sources.items():
         nodes = list(ast.walk(ast.parse(text)))
         functions = [node for node in nodes if isinstance(node, ast.FunctionDef)]
@@ -83,8 +97,9 @@ def test_all_that_kernels_import_lies_in_the_files_that_the_cache_watches():
         kernels += [f for f in functions if f.name.endswith("_kernel")]
         used = {node.id for f in kernels for node in ast.walk(f) if isinstance(node, ast.Name)}
         for node in nodes:
-            if isinstance(node, ast.ImportFrom) and node.level:
-                home = path.parents[node.level - 1].joinpath(*(node.module or "").split("."))
+            if isinstance(node, ast.ImportFrom) and (node.level or "lattice_" in node.module):
+                above = path.parents[node.level - 1] if node.level else Path(lc.__file__).parents[1]
+                home = above.joinpath(*(node.module or "").split("."))
                 for name in (x.name for x in node.names if (x.asname or x.name) in used):
                     assert {home.with_suffix(".py"), home / f"{name}.py"} & set(sources), name
                     checked += 1

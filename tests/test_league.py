@@ -7,13 +7,13 @@ import pytest
 from scipy.stats import binomtest
 
 import lattice_core as lc
-from lattice_core.analysis import encoders, league, tokens
-from lattice_core.analysis.quantizers import KMeansKeys
-from lattice_core.datasets import Part, sample
-from lattice_core.evaluation import Evaluation, Rate
-from lattice_core.pixel_rates import MapScores, score_maps
-from lattice_core.preparation import Prepared
-from lattice_core.rates import equal_error_rate
+from lattice_tools.analysis import encoders, league, tokens
+from lattice_tools.analysis.quantizers import KMeansKeys
+from lattice_tools.datasets import Part, sample
+from lattice_tools.evaluation import Evaluation, Rate
+from lattice_tools.pixel_rates import MapScores, score_maps
+from lattice_tools.preparation import Prepared
+from lattice_tools.rates import equal_error_rate
 
 COARSE = lc.Lattice(cells=2, n_levels=3)
 

@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 from PIL import Image, ImageDraw
 
-from lattice_core.datasets import photograph
-from lattice_core.folders import list_folder
+from lattice_tools.datasets import photograph
+from lattice_tools.folders import list_folder
 
 PHOTO = Image.fromarray(np.uint8(photograph("grass")[:48, :64]))
 OBJECT = np.pad(np.ones((20, 24), bool), [(8, 20), (8, 32)])

@@ -12,8 +12,8 @@ from scipy.ndimage import gaussian_filter
 from sklearn.metrics import precision_recall_curve
 
 import lattice_core as lc
-from lattice_core import evidence, pixel_rates
-from lattice_core.datasets import photograph
+from lattice_tools import evidence, pixel_rates
+from lattice_tools.datasets import photograph
 
 TEXTURES = [photograph(name) for name in ("brick", "grass", "camera")]
 SMALL = lc.Lattice(cells=2, sizes=(8, 16, 32), stride=2, n_levels=3)

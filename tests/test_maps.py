@@ -9,12 +9,12 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import lattice_core as lc
-from lattice_core.analysis import smoothers
-from lattice_core.datasets import photograph, sample
-from lattice_core.estimators.map_training import _held_out
-from lattice_core.localization import Prior, default, refinement
-from lattice_core.pixel_rates import score_maps
-from lattice_core.preparation import Prepared
+from lattice_tools.analysis import smoothers
+from lattice_tools.datasets import photograph, sample
+from lattice_tools.estimators.map_training import _held_out
+from lattice_tools.localization import Prior, default, refinement
+from lattice_tools.pixel_rates import score_maps
+from lattice_tools.preparation import Prepared
 
 SEEDS = st.integers(0, 2**32 - 1)
 GROUNDS = [photograph(name) for name in ("grass", "gravel")]

@@ -11,7 +11,7 @@ from PIL import Image
 
 import lattice_core as lc
 from lattice_core.images import at_full_depth, shape_of
-from lattice_core.preparation import Prepared
+from lattice_tools.preparation import Prepared
 
 GREY = np.add.outer(np.arange(20) * 3, np.arange(32) * 2).astype(np.uint8)
 RGB = np.dstack([GREY, GREY[::-1], GREY[:, ::-1]])

@@ -10,12 +10,12 @@ from check_platform import problem
 from click.testing import CliRunner
 from small_book import prose, replace, write_book
 
-from lattice_core.plots.page import quotes_in
-from lattice_core.resources import ROOT
 from lattice_tools.cli import lab, main
 from lattice_tools.pages import sources
 from lattice_tools.pages.copies import START, write_copies
 from lattice_tools.pages.server import trust_plain_numbers
+from lattice_tools.plots.page import quotes_in
+from lattice_tools.resources import ROOT
 
 PAGES = [page for part in sources.parts(ROOT).values() for page in part]
 

@@ -10,9 +10,9 @@ import yaml
 from playwright.sync_api import expect
 from small_book import RECORDED, build, tab, write_book  # noqa: F401
 
-from lattice_core.resources import ROOT
 from lattice_tools.pages import freshness, sources
 from lattice_tools.pages.notebooks import for_download
+from lattice_tools.resources import ROOT
 
 PHONE = {"width": 390, "height": 800}
 REPOSITORY = "https://example.org/someone/visual-words"

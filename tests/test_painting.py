@@ -10,8 +10,9 @@ from PIL import Image
 from sklearn.linear_model import Lasso, Ridge
 
 import lattice_core as lc
-from lattice_core.datasets import photograph, photograph_path
-from lattice_core.inversion import (
+from lattice_tools.cli import main
+from lattice_tools.datasets import photograph, photograph_path
+from lattice_tools.inversion import (
     WORDS,
     Canvas,
     Hog,
@@ -26,8 +27,7 @@ from lattice_core.inversion import (
     sample,
     stretch,
 )
-from lattice_core.inversion.inverters import lasso
-from lattice_tools.cli import main
+from lattice_tools.inversion.inverters import lasso
 
 METHODS = ["gradient", "average"]
 

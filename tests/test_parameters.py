@@ -9,8 +9,8 @@ import runpy
 import pytest
 from chapters import SETTINGS, chapters, code, with_parameters
 
-from lattice_core.datasets import photograph_path, sample
-from lattice_core.records import recorded, running
+from lattice_tools.datasets import photograph_path, sample
+from lattice_tools.records import recorded, running
 
 SPLITS = " ".join(f"scenes-split-{seed:02}" for seed in range(25))
 QUESTIONS = "emptiness compactness frequencies similarity discriminative-bins overlap"

@@ -9,11 +9,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import lattice_core as lc
-from lattice_core.analysis import tokens
-from lattice_core.analysis.compression import Patches, code_lengths
-from lattice_core.analysis.judging import Judge, against
-from lattice_core.analysis.quantizers import KMeansKeys, nearest_e8, predictive_axes
-from lattice_core.datasets import sample
+from lattice_tools.analysis import tokens
+from lattice_tools.analysis.compression import Patches, code_lengths
+from lattice_tools.analysis.judging import Judge, against
+from lattice_tools.analysis.quantizers import KMeansKeys, nearest_e8, predictive_axes
+from lattice_tools.datasets import sample
 
 CORNERS = np.array(list(product((0, 1), repeat=8)))
 

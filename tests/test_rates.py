@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from lattice_core.rates import equal_error_rate, resampled_rates
+from lattice_tools.rates import equal_error_rate, resampled_rates
 
 SCORES = st.lists(st.integers(-5, 5), min_size=1, max_size=20)
 

@@ -1,17 +1,18 @@
 import json
 import runpy
+from functools import partial
 from importlib import import_module
 
+import carrying
 import numpy as np
 import pytest
 
 import lattice_core as lc
-from lattice_core.analysis import maps
-from lattice_core.datasets import Folder, sample
-from lattice_core.records import Share, StaleRecordError, alike, models, recorded, running
-from lattice_core.records.carrying import trace
-from lattice_core.records.digest import source_digest
-from lattice_core.records.results import differences, weaknesses
+from lattice_tools.analysis import maps
+from lattice_tools.datasets import Folder, sample
+from lattice_tools.records import Share, StaleRecordError, alike, models, recorded, running
+from lattice_tools.records.digest import source_digest
+from lattice_tools.records.results import differences, weaknesses
 
 CHAPTER = """
 from functools import partial
@@ -19,7 +20,7 @@ from functools import partial
 import numpy as np
 
 import lattice_core as lc
-from lattice_core.records import record, ship
+from lattice_tools.records import record, ship
 
 FACTOR = 2
 
@@ -80,7 +81,7 @@ def run(tmp_path, monkeypatch):
     monkeypatch.setattr(models, "model_path", lambda name: tmp_path / f"{name}.lattice")
 
     def run(old="", new="", loader=Numbers, base=CHAPTER, **settings):
-        for name in "recompute", "verify", "carry", "check", "ship_to":
+        for name in "recompute", "verify", "check", "ship_to":
             monkeypatch.setenv(f"LATTICE_{name.upper()}", str(settings.get(name, "")))
         assert old in base
         script = tmp_path / f"chapter{len(list(tmp_path.iterdir()))}.py"
@@ -255,11 +256,11 @@ def carry(run, tmp_path, capsys):
         analysis = run(*edit, recompute="1", ship_to=tmp_path).analysis
         before = json.loads((tmp_path / "answer.json").read_text()) | {"commit": "long ago"}
         (tmp_path / "answer.json").write_text(json.dumps(before))
-        traced = trace(analysis.function, sample(), analysis.settings, analysis.on_sample)
-        (tmp_path / "traces").mkdir()
-        found = {"source_digest": before["source_digest"], "trace": traced}
-        (tmp_path / "traces" / "answer.json").write_text(json.dumps(found))
-        result = run(old, new, base=CHAPTER.replace(*edit), carry=tmp_path / "traces")
+        places = {"sample": sample(), "traces": tmp_path / "traces"}
+        places["traces"].mkdir()
+        carrying.trace(analysis, **places)
+        with carrying.before_each_record(partial(carrying.carry, **places)):
+            result = run(old, new, base=CHAPTER.replace(*edit))
         after = json.loads((tmp_path / "answer.json").read_text())
         assert all(after[x] == before[x] for x in ("commit", "versions", "result", "times"))
         assert ("Carried answer" in capsys.readouterr().out) == result.recorded

@@ -19,15 +19,15 @@ from hypothesis import strategies as st
 from PIL import Image, ImageFilter
 from scipy import ndimage
 
-from lattice_core import report
-from lattice_core._base import outputs
-from lattice_core.datasets import photograph
-from lattice_core.evaluation import Evaluation
-from lattice_core.folders.splits import blocked_folds
-from lattice_core.report.folds import honest_folds
-from lattice_core.report.verdict import shortcuts, verdict
-from lattice_tools import report as notebook
+from lattice_tools import report
+from lattice_tools._base import outputs
 from lattice_tools.cli import main
+from lattice_tools.datasets import photograph
+from lattice_tools.evaluation import Evaluation
+from lattice_tools.folders.splits import blocked_folds
+from lattice_tools.report import notebook
+from lattice_tools.report.folds import honest_folds
+from lattice_tools.report.verdict import shortcuts, verdict
 
 ODD = "<b>'bricks' & $x$ {0}"
 

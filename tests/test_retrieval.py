@@ -12,11 +12,11 @@ from click.testing import CliRunner
 from PIL import Image, ImageDraw
 
 import lattice_core as lc
-from lattice_core.analysis.edits import EDITS, FURTHER_EDITS, EditedSet
-from lattice_core.datasets import PHOTOGRAPHS, photograph, photograph_path
-from lattice_core.preparation import Prepared
-from lattice_core.retrieval import Copies, Sketch
+from lattice_tools.analysis.edits import EDITS, FURTHER_EDITS, EditedSet
 from lattice_tools.cli import main
+from lattice_tools.datasets import PHOTOGRAPHS, photograph, photograph_path
+from lattice_tools.preparation import Prepared
+from lattice_tools.retrieval import Copies, Sketch
 
 PICTURES = {name: lc.as_colour(photograph_path(name), 400) for name in PHOTOGRAPHS}
 CAT, CUP = PICTURES["chelsea"], PICTURES["coffee"]

@@ -7,8 +7,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy import ndimage
 
-from lattice_core.datasets import photograph
-from lattice_core.retrieval import blocks, geometry, postings, warping, words
+from lattice_tools.datasets import photograph
+from lattice_tools.retrieval import blocks, geometry, postings, warping, words
 
 SEEDS = st.integers(0, 2**32 - 1)
 

@@ -13,8 +13,8 @@ import numpy as np
 import pytest
 
 import lattice_core as lc
-from lattice_core import storage
-from lattice_core.datasets import photograph
+from lattice_tools import storage
+from lattice_tools.datasets import photograph
 
 SAVED = Path(__file__).parent / "saved"
 KINDS = [kind for kind, (_, version) in storage._KINDS.items() if version == 1]

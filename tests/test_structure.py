@@ -56,7 +56,7 @@ def rank(name):
 
 def test_each_part_imports_only_from_those_before_it():
     assert "lattice_core.cluster" in imported_by("lattice_core.runner")  # inside a function
-    assert "lattice_core.storage" in imported_by("lattice_core")  # for typing only
+    assert "lattice_tools.storage" in imported_by("lattice_core")  # for typing only
     pairs = [(name, other) for name in FILES for other in imported_by(name)]
     assert [(name, other) for name, other in pairs if rank(other) > rank(name)] == []
 

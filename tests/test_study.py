@@ -23,11 +23,10 @@ from hypothesis import strategies as st
 from PIL import Image
 from study_support import HOSTILE, Server, identify, make_study, stored, trial_token
 
-from lattice_core import datasets
-from lattice_core.inversion import invert
-from lattice_core.study import ALL_LEVELS, LEVELS, pictures, results, store
+from lattice_tools import datasets
 from lattice_tools.cli import main
-from lattice_tools.study import app
+from lattice_tools.inversion import invert
+from lattice_tools.study import ALL_LEVELS, LEVELS, app, pictures, results, store
 from lattice_tools.study import server as serving
 
 VERSION_1 = Path(__file__).parent / "data" / "study-v1.sql"

@@ -9,8 +9,8 @@ import pytest
 from playwright.sync_api import expect, sync_playwright
 from study_support import HOSTILE, Server, make_study, stored
 
-from lattice_core.datasets import Scenes15
-from lattice_core.plots.quiz import Question, quiz_html
+from lattice_tools.datasets import Scenes15
+from lattice_tools.plots.quiz import Question, quiz_html
 
 CHROMIUM = next(filter(None, map(shutil.which, ["chromium", "chromium-browser"])), None)
 pytestmark = pytest.mark.skipif(not CHROMIUM, reason="no chromium on PATH for the study's pages")

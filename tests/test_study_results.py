@@ -7,9 +7,9 @@ from scipy.special import expit
 from scipy.stats import binomtest
 from sklearn.metrics import balanced_accuracy_score
 
-from lattice_core.plots.observers import against_machine
-from lattice_core.study.results import number_of_classes, rates, read_answers, to_csv
-from lattice_core.study.store import Answer
+from lattice_tools.plots.observers import against_machine
+from lattice_tools.study.results import number_of_classes, rates, read_answers, to_csv
+from lattice_tools.study.store import Answer
 
 ANSWERS = [
     Answer(1, 1, "café/a, b.jpg", "original", "café", "café"),

@@ -17,19 +17,19 @@ from PIL import Image
 from sklearn.model_selection import StratifiedKFold, cross_val_predict
 
 import lattice_core as lc
-from lattice_core._base import spill
-from lattice_core._base.spill import Spill
-from lattice_core.datasets import photograph, photograph_path, sample
-from lattice_core.estimators import reading, training
-from lattice_core.estimators.bags import Bags
 from lattice_core.images import conversion
-from lattice_core.preparation import Prepared
-from lattice_core.retrieval import fingerprint
 from lattice_core.runner import Threads
-from lattice_core.storage import load_scorer
-from lattice_core.vocabulary import Bag
-from lattice_core.vocabulary.bags import Sparse
-from lattice_core.vocabulary.inputs import Labels
+from lattice_tools._base import spill
+from lattice_tools._base.spill import Spill
+from lattice_tools.datasets import photograph, photograph_path, sample
+from lattice_tools.estimators import reading, training
+from lattice_tools.estimators.bags import Bags
+from lattice_tools.preparation import Prepared
+from lattice_tools.retrieval import fingerprint
+from lattice_tools.storage import load_scorer
+from lattice_tools.vocabulary import Bag
+from lattice_tools.vocabulary.bags import Sparse
+from lattice_tools.vocabulary.inputs import Labels
 
 SMALL = lc.Lattice(cells=2, sizes=(8, 16), n_levels=3)
 

@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 from sklearn.datasets import load_digits
 
 import lattice_core as lc
-from lattice_core import analysis
+from lattice_tools import analysis
 
 VECTORS = np.random.default_rng(0).normal(size=(600, 40)) * np.geomspace(10, 0.1, 40)
 FITTED = lc.VectorLattice().fit(VECTORS)

@@ -6,8 +6,10 @@ classes, so whatever goes wrong here only means that the kernel is compiled agai
 
 import hashlib
 import pickle
+import sys
 from collections.abc import Callable
 from contextlib import suppress
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -18,21 +20,22 @@ from numba.core.serialize import dumps
 
 from .atomic import replacing
 
-_PACKAGE = Path(__file__).resolve().parents[1]
+_CORE = __name__.partition(".")[0]
 
 
-def kernel_sources() -> dict[Path, bytes]:
-    """Return the text of every file that holds kernels or the means to build them."""
-    texts = {path: path.read_bytes() for path in sorted(_PACKAGE.rglob("[!.]*.py"))}
-    return {path: text for path, text in texts.items() if b"jit import" in text or b"numba" in text}
+def kernel_sources(package: str) -> dict[Path, bytes]:
+    """Return the text of each file in a package that holds kernels or the means to build them."""
+    folders = getattr(sys.modules[package], "__path__", [])
+    files = [file for folder in folders for file in sorted(Path(folder).rglob("[!.]*.py"))]
+    texts = {file: file.read_bytes() for file in files}
+    return {file: text for file, text in texts.items() if b"jit import" in text or b"numba" in text}
 
 
-# A kernel's machine code includes that of the kernels it calls, which may lie in other files.
-_SOURCES = hashlib.sha256(b"".join(kernel_sources().values()) + numba.__version__.encode()).digest()
-
-
-def _seal(content: bytes) -> bytes:
-    return hashlib.sha256(_SOURCES + content).digest()
+@cache
+def _sources_hash(package: str) -> bytes:
+    """Hash all that a package's kernels may call: its own kernels, and those of the core."""
+    sources = kernel_sources(_CORE) | kernel_sources(package)
+    return hashlib.sha256(b"".join(sources.values()) + numba.__version__.encode()).digest()
 
 
 class _SealedFiles:
@@ -41,8 +44,11 @@ class _SealedFiles:
     A file that is stale, damaged or missing has no valid seal, so the kernel is compiled again.
     """
 
-    def __init__(self, folder: str, name: str) -> None:
-        self.folder, self.name = Path(folder), name
+    def __init__(self, folder: str, name: str, sources_hash: bytes) -> None:
+        self.folder, self.name, self.sources_hash = Path(folder), name, sources_hash
+
+    def seal(self, content: bytes) -> bytes:
+        return hashlib.sha256(self.sources_hash + content).digest()
 
     def path(self, key: Any) -> Path:
         version = hashlib.sha256(repr(key).encode()).hexdigest()[:16]
@@ -54,12 +60,12 @@ class _SealedFiles:
         except OSError:
             return None
         seal, content = stored[:32], stored[32:]
-        return pickle.loads(content) if seal == _seal(content) else None
+        return pickle.loads(content) if seal == self.seal(content) else None
 
     def save(self, key: Any, code: Any) -> None:
         content = dumps(code)
         with replacing(self.path(key)) as file:
-            file.write(_seal(content) + content)
+            file.write(self.seal(content) + content)
 
 
 class Cache(FunctionCache):
@@ -67,7 +73,10 @@ class Cache(FunctionCache):
 
     def __init__(self, function: Callable[..., Any]) -> None:
         super().__init__(function)
-        self._cache_file: Any = _SealedFiles(self.cache_path, self._impl.filename_base)
+        sources_hash = _sources_hash(function.__module__.partition(".")[0])
+        self._cache_file: Any = _SealedFiles(
+            self.cache_path, self._impl.filename_base, sources_hash
+        )
 
     def load_overload(self, sig: Any, target_context: Any) -> Any:
         # numba would first load its whole compiler, which costs 30 MB and most of the start-up.

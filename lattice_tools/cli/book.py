@@ -28,7 +28,7 @@ def book(folder: Path, no_build: bool) -> None:
     click.echo(f"The notebooks are in {folder / 'book'}", err=True)
     if no_build:
         return
-    from lattice_core.datasets.published import anchor_data_folder
+    from ..datasets.published import anchor_data_folder
 
     anchor_data_folder()
     folder = folder.resolve()

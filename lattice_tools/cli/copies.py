@@ -11,14 +11,14 @@ from typing import TYPE_CHECKING
 import click
 
 from lattice_core._base.atomic import write_together
-from lattice_core._base.csvtext import as_text
 
+from .._base.csvtext import as_text
 from . import options
 from .destinations import check_outputs
 from .models import on_bad_file
 
 if TYPE_CHECKING:
-    from lattice_core.retrieval import Match
+    from ..retrieval import Match
 
 #: The columns of the table.
 HEADER = "path", "group", "kind", "match", "score"
@@ -63,8 +63,8 @@ def copies(
       lattice copies photos --page copies.html
       lattice copies test --in train
     """
-    from lattice_core.preparation import Prepared
-    from lattice_core.retrieval import ImageIndex
+    from ..preparation import Prepared
+    from ..retrieval import ImageIndex
 
     if output and page and output.resolve() == page.resolve():
         raise click.UsageError("-o and --page name the same file")
@@ -91,7 +91,7 @@ def copies(
     table, summary = _table(groups), _summary(groups, searched, frames)
     texts = {output: table.encode("utf-8", "surrogateescape")} if output else {}
     if page:
-        from ..copies_page import copies_page
+        from ..report.copies_page import copies_page
 
         texts[page] = copies_page(groups, summary).encode("utf-8", "replace")
     write_together(texts)
@@ -102,7 +102,7 @@ def copies(
 
 def _photographs(paths: Sequence[str], without: Collection[str] = ()) -> list[str]:
     """List the images below some paths. A file that two paths lead to is no copy of itself."""
-    from lattice_core.folders import photographs_in
+    from ..folders import photographs_in
 
     found: dict[str, str] = {}
     for path in paths:
@@ -124,7 +124,7 @@ def _table(groups: list[Group]) -> str:
 
 
 def _summary(groups: list[Group], searched: int, frames: int) -> str:
-    from lattice_core.retrieval import KINDS
+    from ..retrieval import KINDS
 
     counts = Counter(match.kind for group in groups for _, match in group)
     text = f"Images with a match: {counts.total():,} of {searched:,}"

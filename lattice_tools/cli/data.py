@@ -6,8 +6,7 @@ from pathlib import Path
 
 import click
 
-from lattice_core.datasets import available
-
+from ..datasets import available
 from ..download import SOURCES, install
 from .options import write_result
 

@@ -5,7 +5,8 @@ from collections.abc import Callable, Iterable, Mapping
 from pathlib import Path
 
 from lattice_core._base.atomic import check_destination
-from lattice_core.folders.files import is_own_output
+
+from ..folders.files import is_own_output
 
 
 def check_output(path: Path, kind: str, *inputs: str | Path) -> None:
@@ -46,7 +47,7 @@ def _starts_with(mark: bytes) -> Callable[[Path], bool]:
 
 
 def _is_model(path: Path) -> bool:
-    from lattice_core.storage import load_scorer
+    from ..storage import load_scorer
 
     try:
         load_scorer(path, maps=False)
@@ -56,7 +57,7 @@ def _is_model(path: Path) -> bool:
 
 
 def _is_answers(path: Path) -> bool:
-    from lattice_core.study.results import to_csv
+    from ..study.results import to_csv
 
     header = to_csv([], "").strip().encode()
     with path.open("rb") as file:

@@ -65,14 +65,14 @@ def evaluate(
     """
     import numpy as np
 
-    from lattice_core.estimators.exposure import exposure
-    from lattice_core.estimators.heads import by_class
-    from lattice_core.estimators.scorer import Answers
-    from lattice_core.evaluation import Evaluation
-    from lattice_core.folders import list_folder
-    from lattice_core.folders.splits import merged
-    from lattice_core.retrieval import Copies, Traits
     from lattice_core.runner import runner
+
+    from ..estimators.exposure import exposure
+    from ..estimators.heads import by_class
+    from ..estimators.scorer import Answers
+    from ..evaluation import Evaluation
+    from ..folders import list_folder, subjects
+    from ..retrieval import Copies, Traits
 
     scorer = open_model(model, **settings)
     names = [str(name) for name in scorer.classes.tolist()]
@@ -89,9 +89,8 @@ def evaluate(
     paths, traits = [files[row] for row in rows], [found[row][1] for row in rows]
     beliefs = by_class(scores) if probabilities is None else probabilities
     truth = np.array([number_of[x] for x in paths])
-    copies = Copies([x.sketch for x in traits], threads).for_folds(truth)
     tested = [entries[row] for row in rows]
-    groups = merged(copies, [x.group for x in tested], [x.subfolder for x in tested])
+    groups = Copies([x.sketch for x in traits], threads).for_folds(truth, subjects(tested))
     result = Evaluation(names, truth, beliefs, groups)
 
     beside = [x for x in listing.entries if x.role == "train"]
@@ -125,7 +124,7 @@ def evaluate(
 
 
 def _number(label: str, names: list[str], background: Any) -> int:
-    from lattice_core.folders import background_among
+    from ..folders import background_among
 
     if label not in names and background_among([label]) and background is not None:
         label = str(background)
@@ -136,8 +135,8 @@ def _number(label: str, names: list[str], background: Any) -> int:
 
 def _training_images(folder: Path) -> list[Path]:
     """List the photographs below a folder, but for those of a test part."""
-    from lattice_core.folders import photographs_in
-    from lattice_core.folders.layout import places
+    from ..folders import photographs_in
+    from ..folders.layout import places
 
     files = photographs_in(folder)
     located = places([file.relative_to(folder).parts[:-1] for file in files])
@@ -145,8 +144,11 @@ def _training_images(folder: Path) -> list[Path]:
 
 
 def _sharing_a_subject(tested: list[Any], training: list[Any]) -> list[str]:
-    groups, subfolders = {x.group for x in training} - {""}, {x.subfolder for x in training} - {""}
-    return [str(x.path) for x in tested if x.group in groups or x.subfolder in subfolders]
+    from ..folders import subjects
+
+    numbers = subjects(tested + training).tolist()
+    trained_on = set(numbers[len(tested) :])
+    return [str(x.path) for x, number in zip(tested, numbers) if number in trained_on]
 
 
 def _trained_on(seen: dict[str, list[str]]) -> dict[str, list[str]]:

@@ -52,8 +52,9 @@ def invert(
     options.picture_format(output)
     given = {option: path for option, path in files.items() if path}
     check_output(output, "picture", image, *given.values())
-    from lattice_core import inversion
     from lattice_core.images import read_image
+
+    from .. import inversion
 
     models = {option: _load(option, path) for option, path in given.items()}
     grey = read_image(image, max_side)
@@ -62,9 +63,9 @@ def invert(
 
 
 def _load(option: str, path: Path) -> Any:
-    from lattice_core.inversion import Codebook, Jigsaw
-    from lattice_core.inversion.inverters import Inverter
-    from lattice_core.storage import load
+    from ..inversion import Codebook, Jigsaw
+    from ..inversion.inverters import Inverter
+    from ..storage import load
 
     model = load(path)
     kind = {"codebook": Codebook, "inverter": Inverter, "jigsaw": Jigsaw}[option]

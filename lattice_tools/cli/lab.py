@@ -23,8 +23,7 @@ def lab(arguments: tuple[str, ...], no_start: bool) -> None:
     for module in "jupyterlab", "jupyterlab_myst", "jupyter_book":
         if find_spec(module) is None:
             raise ModuleNotFoundError(name=module)
-    from lattice_core.datasets.published import anchor_data_folder
-
+    from ..datasets.published import anchor_data_folder
     from ..pages.copies import write_copies
 
     folder, options = Path("notebooks"), arguments

@@ -8,16 +8,16 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from lattice_core._base.atomic import replacing
-from lattice_core.folders import is_image
-from lattice_core.folders.files import OWN_MARK
 
+from ..folders import is_image
+from ..folders.files import OWN_MARK
 from . import options
 from .destinations import check_outputs
 from .models import files_in, on_bad_file, open_model
 
 if TYPE_CHECKING:
-    from lattice_core.estimators import Scorer
-    from lattice_core.preparation import Prepared
+    from ..estimators import Scorer
+    from ..preparation import Prepared
 
 
 @click.command()
@@ -64,9 +64,10 @@ def locate(
     """
     import numpy as np
 
-    from lattice_core.images.drawing import balanced, overlay
-    from lattice_core.preparation import Prepared
     from lattice_core.runner import Threads
+
+    from ..drawing import balanced, overlay
+    from ..preparation import Prepared
 
     scorer = open_model(model, maps=True, **settings)
     classes = {str(name): name for name in scorer.classes.tolist()}
@@ -108,7 +109,7 @@ def locate(
 
 def _belief(scorer: "Scorer", image: "Prepared", label: Any) -> str:
     """Give a class's probability, or its score if the model has no probabilities."""
-    from lattice_core.estimators.scorer import Answers
+    from ..estimators.scorer import Answers
 
     answers, index = Answers.of({0: scorer.score(image)}), scorer.classes.tolist().index(label)
     if answers.probabilities is not None:

@@ -6,19 +6,19 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from lattice_core.folders import Listing, image_files
-from lattice_core.resources import model_path
-
+from ..folders import Listing, image_files
+from ..resources import model_path
 from . import explain
 
 if TYPE_CHECKING:
-    from lattice_core.estimators import Scorer
     from lattice_core.runner import Skip
+
+    from ..estimators import Scorer
 
 
 def open_model(model: str, maps: bool = False, **settings: Any) -> "Scorer":
     """Load a classifier from a file or by a shipped name, with those settings that were given."""
-    from lattice_core.storage import load_scorer, shipped_names
+    from ..storage import load_scorer, shipped_names
 
     if not os.path.isfile(model) and model not in shipped_names():
         raise ValueError(f"{model}: no such model file, nor one of bike, car and person")

@@ -9,7 +9,8 @@ from typing import Any
 import click
 
 from lattice_core._base.atomic import replacing
-from lattice_core.folders.files import OWN_MARK
+
+from ..folders.files import OWN_MARK
 
 _PICTURES = {".png": "PNG", ".jpg": "JPEG", ".jpeg": "JPEG", ".tif": "TIFF", ".tiff": "TIFF"}
 _PICTURES |= {".webp": "WEBP", ".bmp": "BMP"}

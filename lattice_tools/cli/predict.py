@@ -7,8 +7,7 @@ from typing import Any
 
 import click
 
-from lattice_core._base.csvtext import as_text
-
+from .._base.csvtext import as_text
 from . import options
 from .models import files_in, on_bad_file, open_model
 
@@ -40,9 +39,10 @@ def predict(
     Example:
       lattice predict bike holiday/ > bikes.csv
     """
-    from lattice_core.estimators.heads import by_class
-    from lattice_core.estimators.scorer import Answers
     from lattice_core.runner import runner
+
+    from ..estimators.heads import by_class
+    from ..estimators.scorer import Answers
 
     files, scorer = files_in(paths), open_model(model, **settings)
     skip = on_bad_file(skip_bad, files, scorer.reader.prepare, threads)

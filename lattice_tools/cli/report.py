@@ -65,10 +65,8 @@ def report(folder: Path, output: Path, labels: Path | None, **choices: Any) -> N
 def _write(output: Path, parameters: dict[str, Any], settings: dict[str, Any]) -> None:
     import nbformat
 
-    from lattice_core.report import findings
-    from lattice_core.report.page import check_folder
-
-    from .. import report as notebook
+    from ..report import findings, notebook
+    from ..report.page import check_folder
 
     check_folder(output)
     labels, table = parameters["labels"], output / "images.csv"

@@ -56,9 +56,7 @@ def serve(folder: Path | None, database: Path, host: str, port: int, **settings:
     The first run draws the photographs and paints them at every level into the database.
     Later runs carry on with that study, and need neither FOLDER nor the settings.
     """
-    from lattice_core.study import store
-
-    from ..study import server
+    from ..study import server, store
 
     if not host:
         raise ValueError("--host is empty; use 127.0.0.1, or 0.0.0.0 to let other machines in")
@@ -83,8 +81,9 @@ def serve(folder: Path | None, database: Path, host: str, port: int, **settings:
 
 def _prepare(folder: Path | None, database: Path, settings: dict[str, Any]) -> None:
     from lattice_core._base.atomic import check_destination
-    from lattice_core.datasets import scenes15
-    from lattice_core.study import pictures, store
+
+    from ..datasets import scenes15
+    from ..study import pictures, store
 
     check_destination(database)
     click.echo(f"{database}: drawing and painting the photographs, which is done once", err=True)
@@ -105,7 +104,7 @@ def _prepare(folder: Path | None, database: Path, settings: dict[str, Any]) -> N
 
 def _classes_in(folder: Path) -> dict[str, list[Path]]:
     """List the photographs of each class, from all parts of the folder and without masks."""
-    from lattice_core.folders import list_folder
+    from ..folders import list_folder
 
     classes: dict[str, list[Path]] = {}
     for entry in list_folder(folder).labelled():
@@ -117,7 +116,7 @@ def _classes_in(folder: Path) -> dict[str, list[Path]]:
 
 def _listing(root: Path) -> str:
     """Return a digest of the images' names, which holds when their folder moves."""
-    from lattice_core.folders import is_image, walk
+    from ..folders import is_image, walk
 
     names = sorted(path.relative_to(root).as_posix() for path in walk(root) if is_image(path))
     return hashlib.sha256(os.fsencode("\0".join(names))).hexdigest()
@@ -134,7 +133,8 @@ def _listing(root: Path) -> str:
 def export(database: Path, output: Path | None) -> None:
     """Write a study's answers as CSV, one row each. The server may be running."""
     from lattice_core._base.atomic import check_destination, replacing
-    from lattice_core.study import results, store
+
+    from ..study import results, store
 
     with closing(store.Study(database)) as finished:
         method = finished.settings["method"]

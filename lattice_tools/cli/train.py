@@ -7,9 +7,8 @@ from typing import Any
 import click
 
 import lattice_core as lc
-from lattice_core.folders import is_image, list_folder
-from lattice_core.folders.splits import merged
 
+from ..folders import is_image, list_folder, subjects
 from . import options
 from .destinations import check_output
 from .models import given, on_bad_file, say_layout
@@ -75,7 +74,7 @@ def train(
     if masks := [file for own in listing.masks.files.values() for file in own]:
         click.echo(f"Leaving out {len(masks)} masks, such as {masks[0]}", err=True)
 
-    groups = merged([x.group for x in entries], [x.subfolder for x in entries])
+    groups = subjects(entries)
     skip = on_bad_file(skip_bad, paths, model.new_vocabulary().reader().prepare, model.threads)
     lc.save(model.fit(paths, classes, groups, skip=skip), output)
     assert model.survey_ is not None

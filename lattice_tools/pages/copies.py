@@ -11,8 +11,8 @@ from nbformat import NotebookNode
 from nbformat.v4 import new_markdown_cell
 
 from lattice_core._base.atomic import replacing
-from lattice_core.resources import ROOT
 
+from ..resources import ROOT
 from . import sources
 from .folder import first_manifest
 from .notebooks import for_lab

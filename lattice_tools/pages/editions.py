@@ -5,7 +5,6 @@ Neither fails the reader's build. In the book's own checkout, both do.
 """
 
 import os
-from html import escape
 from logging import LogRecord
 from pathlib import Path
 from typing import Any
@@ -17,16 +16,10 @@ from sphinx.config import Config
 from sphinx.transforms.post_transforms import SphinxPostTransform
 from sphinx.util import docname_join, logging
 
+from .._base.html import render
 from .folder import MANIFEST, read_manifest, read_retired
 
 _LOGGER = logging.getLogger(__name__)
-_NOTE = """\
-<div class="admonition note retired-pages">
-<p class="admonition-title">Your files that the book no longer has</p>
-<p>They are kept as you changed them. To build a <code>.md</code> file again, add it to
-<code>_toc.yml</code>.</p>
-<ul>{items}</ul>
-</div>"""
 
 
 class OutdatedLinks(SphinxPostTransform):
@@ -71,14 +64,14 @@ def link_retired_pages(app: Sphinx, page: str, _: str, context: dict[str, Any], 
     if page != app.config.root_doc:
         return
     folder = Path(app.srcdir)
-    items = []
+    links = {}
     for name in read_retired(folder):
         is_built = name.removesuffix(".md") in app.env.found_docs
         if (folder / name).exists() and not is_built:
             path = Path(os.path.relpath(folder / name, Path(app.outdir, page).parent))
-            items.append(f'<li><a href="{escape(path.as_posix())}">{escape(name)}</a></li>')
-    if items:
-        context["body"] = _NOTE.format(items="".join(items)) + context["body"]
+            links[name] = path.as_posix()
+    if links:
+        context["body"] = render("pages", "retired", links) + context["body"]
 
 
 def is_not_about_a_repeated_label(record: LogRecord) -> bool:

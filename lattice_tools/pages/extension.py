@@ -8,8 +8,7 @@ import myst_nb.sphinx_
 from sphinx.application import Sphinx
 from sphinx.config import Config
 
-from lattice_core.datasets.published import anchor_data_folder
-
+from ..datasets.published import anchor_data_folder
 from .buttons import link_repository, offer_notebook
 from .editions import allow_earlier_editions
 from .freshness import Freshness

@@ -5,9 +5,9 @@ import json
 from pathlib import Path
 
 from lattice_core._base.atomic import replacing
-from lattice_core.folders import walk
-from lattice_core.resources import ROOT
 
+from ..folders import walk
+from ..resources import ROOT
 from .update import Update
 
 #: In the folder, the hash of each file as it was written, even if it has since left the book.
@@ -16,7 +16,7 @@ _RETIRED = ".retired.json"
 
 # The manifest of the last release whose folders had none, and its name for our extension.
 _FIRST_MANIFEST = Path(__file__).with_name("first_manifest.json")
-_FIRST_EXTENSION = b"lattice_core.pages.extension"
+_FIRST_EXTENSION = b"lattice_tools.pages.extension"
 
 _PAGE_SUFFIXES = ".md", ".ipynb"
 

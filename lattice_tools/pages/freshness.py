@@ -10,7 +10,8 @@ from pathlib import Path
 from sphinx.application import Sphinx
 
 import lattice_core
-from lattice_core.resources import ROOT
+
+from ..resources import ROOT
 
 _PACKAGES = Path(lattice_core.__file__).parent, Path(__file__).parents[1]
 
@@ -24,6 +25,7 @@ def _surroundings(source: Path) -> list[object]:
     settings = {name: text for name, text in os.environ.items() if name.startswith("LATTICE_")}
     folders = {ROOT / "data", source / "data"}
     files = [file for package in _PACKAGES for file in package.rglob("*.py")]
+    files += _PACKAGES[1].glob("templates/*.html")
     files += [file for data in folders for file in data.rglob("*.*")]
     # A setting may name a file of answers, or a folder that has since gained a data set.
     named = [Path(text).expanduser() for text in settings.values() if text]

@@ -9,8 +9,7 @@ from myst_parser.mdit_to_docutils.base import default_slugify
 from nbformat import NotebookNode
 from nbformat.v4 import new_code_cell, new_markdown_cell, new_notebook
 
-from lattice_core.plots.page import quotes_in
-
+from ..plots.page import quotes_in
 from . import blocks, sources
 from .citations import Bibliography
 from .outputs import for_reader, is_picture

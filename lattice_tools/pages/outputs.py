@@ -1,12 +1,13 @@
 """The kinds of output that a cell gives, and the ones that a reader sees."""
 
 import re
-from html import escape
 from itertools import groupby
 from typing import Any, NamedTuple
 
 from nbformat import NotebookNode
 from nbformat.v4 import new_output
+
+from .._base.html import render
 
 Output = dict[str, Any]
 
@@ -44,7 +45,7 @@ def one_line(origins: list[Origin]) -> dict[str, str]:
     files = list(dict.fromkeys(file for origin in origins for file in origin.files))
     place = f"{len(files)} files in data/results" if len(files) > 1 else files[0]
     text = f"Recorded on {data_sets} ({place})."
-    html = f'<p class="origin recorded" title="{escape(", ".join(files))}">{escape(text)}</p>'
+    html = render("outputs", "recorded", text, tooltip=", ".join(files))
     return {"text/plain": text, "text/html": html}
 
 

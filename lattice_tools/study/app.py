@@ -9,7 +9,7 @@ from flask import Flask, abort, make_response, redirect, render_template, reques
 from werkzeug import Response
 from werkzeug.exceptions import HTTPException
 
-from lattice_core.study.store import Progress, Study
+from .store import Progress, Study
 
 _COOKIE = "lattice_study"
 _KEYS = "123456789" + string.ascii_lowercase

@@ -9,9 +9,8 @@ from collections.abc import Callable
 import psutil
 import waitress
 
-from lattice_core.study.store import Study
-
 from .app import create_app
+from .store import Study
 
 _CONNECTIONS = 500  # a browser keeps up to six open
 _SPARE_FILES = 64  # for the database, its journal, templates and style sheets

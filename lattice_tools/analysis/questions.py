@@ -1,0 +1,151 @@
+"""The measurements behind the seven questions of the lattice paper (its section 3)."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from itertools import combinations
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.sparse import csr_array
+from sklearn.cluster import KMeans
+
+from lattice_core.hashing import BinTable
+from lattice_core.selection import discriminativity, ranked
+
+
+def emptiness(table: BinTable) -> dict[str, Any]:
+    """Count the patches, their bins, and the percentage of bins that hold a single one."""
+    return {"patches": table.total, "bins": len(table), "once": 100 * np.mean(table.counts == 1)}
+
+
+def spread(vectors: NDArray, labels: NDArray) -> NDArray[np.float64]:
+    """Return the root of each cluster's total variance, or NaN for one with a single member."""
+    sizes, count = np.bincount(labels), len(labels)
+    members = csr_array((np.ones(count, np.float32), (labels, np.arange(count))))
+    sums = members @ vectors
+    energies = members @ np.einsum("ij,ij->i", vectors, vectors)
+    scatter = energies - np.einsum("ij,ij->i", sums, sums) / np.maximum(sizes, 1)
+    return np.sqrt(np.maximum(scatter, 0) / np.where(sizes > 1, sizes - 1, np.nan))
+
+
+def compactness(lattice: Any, vectors: NDArray, centres: Sequence[int]) -> dict[str, Any]:
+    """Compare the `spread` of a lattice's bins with that of k-means clusters of the same vectors.
+
+    k-means is fitted to at most 300,000 of them, and only where that gives 15 for each centre.
+    """
+    bins = np.unique(lattice.encode(vectors), axis=0, return_inverse=True)[1].ravel()
+    shared = np.bincount(bins)[bins] > 1
+    fitted_to = vectors[:: max(1, len(vectors) // 150_000)]
+    methods = {}
+    for k in centres:
+        if 15 * k <= len(fitted_to):
+            kmeans = KMeans(k, init="random", n_init=1, max_iter=10, random_state=0)
+            methods[f"k-means, {k:,}"] = kmeans.fit(fitted_to).predict(vectors)
+    rows = {}
+    for name, labels in (methods | {"lattice": bins}).items():
+        sigma = spread(vectors, labels)
+        same = spread(vectors[shared], labels[shared])[labels[shared]] if shared.any() else np.nan
+        rows[name] = {
+            "over clusters": np.nanmean(sigma),
+            "over patches": np.nanmean(sigma[labels]),
+            "over the same patches": np.mean(np.nan_to_num(same)),
+        }
+    return {"rows": rows, "patches": len(vectors), "shared": shared.mean()}
+
+
+def frequencies(train: BinTable, test: BinTable) -> dict[str, Any]:
+    """Rank the training bins by count, and add up the share of both tables that they cover."""
+    order = np.argsort(-train.counts, kind="stable")
+    steps = np.geomspace(1, len(order), 90).round().astype(int)
+    ranks = np.unique([*steps, min(10_000, len(order))])
+    shown = np.array([1, *5 * 10 ** np.arange(7)])
+    shown = shown[shown <= len(order)]
+    covered = train.counts[order].cumsum() / train.total
+    return {
+        "ranks": ranks,
+        "counts": train.counts[order[ranks - 1]],
+        "train": covered[ranks - 1],
+        "test": test[train.keys][order].cumsum()[ranks - 1] / test.total,
+        "top 10,000": covered[:10_000][-1],
+        "shown": shown,
+        "keys": train.keys[order[shown - 1]],
+    }
+
+
+def thinned(table: BinTable, patches: int) -> BinTable:
+    """Drop patches at random, until about ``patches`` are left. A smaller table stays whole."""
+    counts = np.random.default_rng(0).binomial(table.counts, min(patches / table.total, 1))
+    return BinTable(table.lattice, table.keys[counts > 0], counts[counts > 0])
+
+
+def similarity(pairs: Mapping[str, tuple[BinTable, BinTable]]) -> dict[str, Any]:
+    """Count bins by their discriminativity in each pair of tables, all `thinned` to one size.
+
+    ``confirmed`` is the share of the last pair's best 1,000 bins that exceed 10 in the pair
+    before it.
+    """
+    size = min(table.total for pair in pairs.values() for table in pair)
+    ratios = [discriminativity(thinned(a, size), thinned(b, size)) for a, b in pairs.values()]
+    rows = {
+        name: {
+            "histogram": np.histogram(np.log2(r.values), np.arange(-10.5, 11))[0],
+            "below 0.1": np.sum(_above(1 / r.values, 10)),
+            "above 10": np.sum(_above(r.values, 10)),
+            "above 20": np.sum(_above(r.values, 20)),
+        }
+        for name, r in zip(pairs, ratios)
+    }
+    previous, last = ratios[-2:][0], ratios[-1]
+    confirmed = np.mean(_above(previous[last.keys[ranked(last, 1000)]], 10))
+    return {"rows": rows, "patches": size, "confirmed": confirmed}
+
+
+def _above(ratios: NDArray, limit: float) -> NDArray[np.bool_]:
+    """Many bins lie on the limit itself. Noise in the totals must not tip them over."""
+    return ratios > 1.005 * limit
+
+
+def winners(
+    target: BinTable, background: BinTable, keys: Iterable[NDArray], count: int = 8
+) -> dict[str, Any]:
+    """Return the most discriminative bins, and how many of the images' ``keys`` contain each."""
+    ratios = discriminativity(target, background)
+    top = ratios.subset(ranked(ratios, count))
+    found = [np.isin(range(len(top)), top.rows(image)) for image in keys]
+    return {"keys": top.keys, "r": top.values, "images": np.sum(found, axis=0), "of": len(found)}
+
+
+def overlap(tables: Mapping[str, BinTable], patches: int = 100_000) -> dict[str, float]:
+    """Return the share of patches that each two tables have in common.
+
+    All are `thinned` to ``patches``, or to the size of the smallest if that is less.
+    """
+    size = min(patches, *(table.total for table in tables.values()))
+    small = {name: thinned(table, size) for name, table in tables.items()}
+    return {
+        f"{a} and {b}": np.minimum(p.counts / p.total, q[p.keys] / q.total).sum()
+        for (a, p), (b, q) in combinations(small.items(), 2)
+    }
+
+
+def headlines(
+    empty: Mapping, compact: Mapping, frequent: Mapping, similar: Mapping, best: Mapping
+) -> dict[str, float]:
+    """Reduce the answers to the first six questions to a number or two each.
+
+    They come from `emptiness`, `compactness`, `frequencies`, `similarity` and `winners`. The
+    spread is set against that of 1,000 centres, or of the most that were fitted if fewer.
+    """
+    spreads = {name: row["over the same patches"] for name, row in compact["rows"].items()}
+    rival = spreads.get("k-means, 1,000") or list(spreads.values())[-2]
+    chance, *_, whole = (row["above 10"] for row in similar["rows"].values())
+    return {
+        "1. bins in use": float(empty["bins"]),
+        "1. bins seen once, %": empty["once"],
+        "2. spread, % of that of k-means": 100 * spreads["lattice"] / rival,
+        "3. patches in the fullest bin, %": 100 * frequent["train"][0],
+        "4. test patches in unseen bins, %": 100 * (1 - frequent["test"][-1]),
+        "5. bins above r = 10 by chance": float(chance),
+        "5. the same, against background": float(whole),
+        "6. images with a top bin, %": 100 * np.median(best["images"]) / best["of"],
+    }

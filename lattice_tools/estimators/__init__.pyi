@@ -1,0 +1,9 @@
+from .classifier import LatticeClassifier as LatticeClassifier
+from .explanation import Explanation as Explanation
+from .features import word_features as word_features
+from .lattices import DEFAULT_LATTICES as DEFAULT_LATTICES
+from .lattices import FINE_LATTICES as FINE_LATTICES
+from .scale import ScaleError as ScaleError
+from .scorer import Scorer as Scorer
+from .settings import MAX_IMAGES as MAX_IMAGES
+from .windows import window_counts as window_counts

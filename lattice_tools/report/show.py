@@ -1,0 +1,351 @@
+"""The sections of the report. Each function shows one, in a notebook or on the page."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from lattice_core.lattice import Lattice
+
+from .. import inversion
+from ..estimators.choices import mixture
+from ..estimators.lattices import part_of
+from ..estimators.training import WORD_IMAGES
+from ..folders.splits import evenly_spaced
+from ..preparation import Prepared
+from ..records import recorded
+from ..retrieval import KINDS, Match
+from .blocks import card, chart, emit, finding, heading, table, text
+from .collection import Collection
+from .flags import flags
+from .folds import METHODS
+from .pictures import bin_picture, learning_chart, map_picture, match_card, rank_chart, thumbnail
+from .questions import SHOWN
+from .shortcuts import Shortcut
+from .summary import summarise
+from .tables import settings_of
+from .validation import CrossValidation
+from .verdict import findings as sentences
+from .verdict import not_checked, verdict
+
+_PAIRS, _MISTAKES, _MATRIX = 12, 8, 25
+_FLAGGED = {
+    "doubtful_label": "The likeliest wrong labels",
+    "blank": "Blank",
+    "dark": "Dark",
+    "blurred": "Blurred",
+    "unusual": "Unusual",
+}
+
+
+def findings(data: Collection, baselines: dict[str, Shortcut], validation: CrossValidation) -> None:
+    """Show the verdict, what was not checked, and the settings."""
+    summary = summarise(data, baselines, validation)
+    settings = " ".join(f"{x.capitalize()}: {y}." for x, y in settings_of(summary).items())
+    bullet_points(summary)
+    emit(text(not_checked(summary)), text(f"{settings} Ranges in brackets are 95% intervals."))
+
+
+def bullet_points(summary: dict[str, Any]) -> None:
+    """Show the findings of a summary, worst first."""
+    pieces = (finding(x.severity, x.text, x.advice, x.images) for x in verdict(summary))
+    emit(*pieces, plain="\n".join(sentences(summary)))
+
+
+def contents(data: Collection) -> None:
+    """Show counts, sizes and examples."""
+    rows, examples = [], []
+    for label in [*range(len(data.classes)), *([-1] if -1 in data.labels else [])]:
+        name, own = [*data.classes, "(no label)"][label], np.flatnonzero(data.labels == label)
+        by_area = own[np.argsort(data.shapes[own].prod(axis=1), kind="stable")]
+        sizes = (" × ".join(map(str, sorted(data.shapes[n])[::-1])) for n in by_area[[0, -1]])
+        counts = len(own), len(set(data.groups[own])), data.coloured[own].sum()
+        masks = sum(data.paths[n] in data.masks.files for n in own)
+        rows.append([name, *counts, masks, " to ".join(dict.fromkeys(sizes))])
+        if label < SHOWN:
+            pictures = [thumbnail(data.paths[n]) for n in evenly_spaced(own, 3)]
+            examples.append(card(pictures, name, 105))
+    note = f"Pictures are shown for the first {SHOWN} classes." if len(data.classes) > SHOWN else ""
+    header = ["class", "images", "groups", "in colour", "masks", "pixels"]
+    emit(table(header, rows), *examples, text(note))
+
+
+def copies(data: Collection) -> None:
+    """Show some matches of every kind, those across classes or parts first."""
+    if not data.links.best:
+        return
+
+    def agreement(pair: tuple[int, Any]) -> tuple[bool, bool]:
+        rows = [pair[0], pair[1].other]
+        return len(set(data.labels[rows])) == 1, len(set(data.roles[rows])) == 1
+
+    cards = []
+    for kind in KINDS:
+        by_group: dict[int, tuple] = {}
+        for row, link in sorted(data.links.best.items(), key=agreement):
+            if link.kind == kind:
+                by_group.setdefault(data.groups[row], (row, link))
+        for row, link in list(by_group.values())[: _PAIRS // len(KINDS)]:
+            match = Match.of(data.traits[row].sketch, data.traits[link.other].sketch, "", link)
+            caption = f"{data.name_of(row)} and {data.name_of(link.other)}"
+            cards.append(match_card(match, data.paths[row], data.paths[link.other], caption))
+    words = (
+        "A few of each kind are shown, each picture with the outline of the other. The verdict "
+        "names them all, and images.csv has their groups."
+    )
+    emit(heading("Copies and related shots"), text(words), *cards)
+
+
+def flagged(data: Collection, validation: CrossValidation) -> None:
+    """Show the first few images with a doubtful label, and the first few poor ones."""
+    pieces, found = [], flags(data, validation)
+    for flag in filter(found.__contains__, _FLAGGED):
+        rows = found[flag][:_MISTAKES]
+        more = f": {len(rows)} of {len(found[flag]):,}" if len(rows) < len(found[flag]) else ""
+        pieces.append(heading(_FLAGGED[flag] + more))
+        pieces += [card([thumbnail(data.paths[row])], data.name_of(row)) for row in rows]
+    if pieces:
+        emit(*pieces)
+
+
+def shortcuts(
+    data: Collection, baselines: dict[str, Shortcut], validation: CrossValidation
+) -> None:
+    """Show what each clue gives alone, in all and class by class."""
+    if not baselines:
+        return
+    tested = list(next(iter(baselines.values())).classes)
+    rows: list[list] = [[f"{name} alone", x.rate] for name, x in baselines.items()]
+    rows.append(["guessing", f"{100 / len(tested):.0f}%"])
+    rivals = {
+        "the classifier": validation.result and validation.result.balanced,
+        "the classifier without colour": validation.in_grey,
+        "a linear probe of DINOv2": validation.probe,
+    }
+    rows += [[name, rate] for name, rate in rivals.items() if rate]
+    cells = [[x.classes[name] for x in baselines.values()] for name in tested]
+    shades = [[max(found.value - wrong, 0) / 100 for found, wrong in row] for row in cells]
+    by_class = [
+        [name, *(f"{found.value:.0f} / {wrong:.0f}" for found, wrong in row)]
+        for name, row in zip(tested, cells)
+    ]
+    emit(
+        text(
+            "Each clue is tested on the classifier's own folds. One that does well may be the real "
+            "difference, or an accident of how the pictures were taken. The file format includes "
+            "its compression, and size whether a picture is upright. The border is the outer 4%."
+        ),
+        table(["clue", "balanced accuracy"], rows),
+        heading("Class by class"),
+        text(
+            "The percentage of a class that a clue finds, and of the others that it takes for it."
+        ),
+        table(["class", *baselines], by_class, shades),
+    )
+
+
+def questions(answers: dict[str, Any], lattice: Lattice) -> None:
+    """Show the `seven_questions` beside Graz-02's, if both were asked on the paper's lattice."""
+    graz = recorded("report-questions")
+    ours, theirs = _answers(answers), _answers(graz)
+    rows = [[question, ours.get(question, "–"), theirs[question]] for question in theirs]
+    first, usual = (x["frequencies"]["top 10,000"] for x in (answers, graz))
+    relation = "more repetitive than" if first > usual else "more varied than"
+    relation = "about as varied as" if abs(first - usual) < 0.05 else relation
+    if answers["emptiness"]["patches"] < 0.8 * graz["emptiness"]["patches"]:
+        relation = "too few for a fair comparison with"
+    seventh = f"By the share in the commonest 10,000 bins, your patches are {relation} Graz-02's."
+    header, other = ["question", "your images", "Graz-02"], graz["frequencies"]
+    if lattice != Lattice():
+        seventh = (
+            "Graz-02's answers are for the paper's lattice, so they cannot be compared with yours."
+        )
+        header, other, rows = header[:2], None, [row[:2] for row in rows]
+    winners = []
+    for name, bins in answers.get("winners", {}).items():
+        support = ", ".join(map(str, bins["images"]))
+        glyphs = [bin_picture(lattice, levels) for levels in lattice.levels(bins["keys"])]
+        winners.append(card(glyphs, f"{name}: seen in {support} of {bins['of']} images", 76))
+    if winners:
+        question = (
+            "6. Which bins are the most discriminative? Arrows point from dark to bright. A bin "
+            "that few images have describes those images, and not the class."
+        )
+        winners.insert(0, text(question))
+    emit(
+        text(
+            "Tuytelaars and Schmid (2007) round each patch's gradients to a key, called its bin, "
+            f"and take a census of the bins. Here random patches of {answers['images']} images, "
+            "shrunk to at most 640 pixels, stand in for all. Half the images make the census, and "
+            "the others test it."
+        ),
+        table(header, rows),
+        chart(rank_chart(answers["frequencies"], other), "Bin counts against rank"),
+        *winners,
+        text(f"7. Do the answers depend on the data? {seventh}"),
+    )
+
+
+def classification(data: Collection, validation: CrossValidation) -> None:
+    """Show the rate, the confusion matrix, the learning curve and the worst mistakes."""
+    if (result := validation.result) is None or validation.scorer is None:
+        return
+    mistakes = []
+    for n in result.mistakes[:_MISTAKES]:
+        row, like = validation.tested[n], validation.nearest[n]
+        caption = (
+            f"{data.name_of(row)}, taken for {data.scored[result.scores[n].argmax()]} "
+            f"({result.scores[n].max():.0%}). Most like it: {data.name_of(like)}"
+        )
+        mistakes.append(card([thumbnail(data.paths[row]), thumbnail(data.paths[like])], caption))
+    count = f"Mistakes: {len(result.mistakes)} in {len(validation.tested)} images."
+    if mistakes:
+        count += " Each of the most confident stands left of the training image most like it."
+    emit(
+        text(
+            f"Balanced accuracy, the mean of the classes' rates: {result.balanced}. {_method(data)}"
+        ),
+        heading("Confusion"),
+        _confusion(result),
+        heading("More training images"),
+        chart(
+            learning_chart(validation.curve, 100 / len(result.by_class)),
+            "Accuracy against training images",
+        ),
+        heading("The worst mistakes"),
+        text(count),
+        *mistakes,
+    )
+
+
+def words(validation: CrossValidation, classes: int = SHOWN) -> None:
+    """Show the strongest words of the first few classes."""
+    if validation.scorer is None:
+        return
+    head = validation.scorer.heads[0]
+    weights = f"It weighs {mixture(head)}. " if "shape" in head.kernel_weights else ""
+    pieces = [
+        text(
+            f"This is the first fold's model. {weights}Each row starts with a word, as arrows from "
+            "dark to bright or as a colour, and goes on with real patches from different training "
+            "images, contrast stretched. A patch and its mirror image are one word."
+        )
+    ]
+    for name, own in list(validation.words.items())[:classes]:
+        pieces.append(heading(f"Words for {name}"))
+        if not own:
+            pieces.append(text("No strong word is much commoner in this class than in the others."))
+        for word in own:
+            sizes = " to ".join(map(str, sorted({word.lattice.sizes[0], word.lattice.sizes[-1]})))
+            caption = (
+                f"{part_of(word.lattice).capitalize()}, {sizes} pixels. In {word.inside:.0f}% of "
+                f"its images and {word.outside:.0f}% of the others"
+            )
+            pieces.append(card([bin_picture(word.lattice, word.levels), *word.tiles], caption, 52))
+    emit(*pieces)
+
+
+def maps(data: Collection, validation: CrossValidation) -> None:
+    """Show maps of images that were held out, and score them where there are masks."""
+    if not validation.maps:
+        return
+    pieces = [
+        heading("Maps"),
+        text(
+            "These images were held out, and no mask was used in training. Red marks where the "
+            "classifier takes the picture's class to be, and blue the rest."
+        ),
+    ]
+    scored = {name: x.rates for name, x in validation.maps.items() if x.rates}
+    if scored:
+        rows = [
+            [name, x["masks"], *map(_percent, list(x.values())[1:])] for name, x in scored.items()
+        ]
+        shade = "black" if data.masks.dark_objects else "not black"
+        pieces += [
+            text(f"Precision = recall of pixels, where the object is what is {shade} in a mask:"),
+            table(["class", "masks", "map", "the centre", "chance"], rows),
+        ]
+    for found in validation.maps.values():
+        for row, grey, scores, mask in found.examples:
+            pictures = thumbnail(data.paths[row]), map_picture(grey, scores, mask)
+            pieces.append(card(pictures, data.name_of(row)))
+    emit(*pieces)
+
+
+def repainted(data: Collection, sizes: Sequence[int | None] = (32, 512, 2048, None)) -> None:
+    """Show a few images painted from their HOG words, as in Freytag et al. (2014)."""
+    pieces = [
+        text(
+            "Each patch is replaced by the nearest of so many words and painted back, as in "
+            "Freytag et al. (2014). Some of the blur is the painter's, so compare with the last "
+            "picture of a row. These are the book's k-means words, and not the classifier's."
+        )
+    ]
+    for row in evenly_spaced(np.arange(len(data)), 3):
+        grey = Prepared(data.paths[row], area=512 * 384).grey
+        pieces.append(card([grey.astype(np.uint8)], data.name_of(row), 145))
+        for count in sizes:
+            painting = inversion.invert(grey, count).round().astype(np.uint8)
+            pieces.append(card([painting], f"{count:,} words" if count else "not quantized", 145))
+        pieces.append("<br>")
+    emit(*pieces)
+
+
+def _percent(value: float | None) -> str:
+    return "–" if value is None else f"{value:.0f}%"
+
+
+def _answers(found: dict[str, Any]) -> dict[str, str]:
+    empty, ranks = found["emptiness"], found["frequencies"]
+    answers = {
+        "Patches in the census": f"{empty['patches']:,}",
+        "1. How empty is the space? Bins in use": f"{empty['bins']:,}",
+        "… with a single patch": f"{empty['once']:.0f}%",
+    }
+    if spreads := found.get("spreads"):
+        answers["2. Are bins compact? Their spread"] = f"{spreads['lattice']:.2f}"
+        answers["… that of 1,000 k-means clusters"] = f"{spreads['k-means']:.2f}"
+    answers["3. How are patches spread? In the fullest bin"] = f"{ranks['train'][0]:.0%}"
+    answers["4. Are frequent bins enough? In the top 10,000"] = f"{ranks['top 10,000']:.0%}"
+    answers["… test patches in unseen bins"] = f"{abs(1 - ranks['test'][-1]):.0%}"
+    if overlap := found.get("overlap"):
+        answers["5. How alike are sets? Shared within a class"] = f"{overlap['within']:.0%}"
+        answers["… between a class and the others"] = f"{overlap['between']:.0%}"
+    return answers
+
+
+def _method(data: Collection) -> str:
+    train, test = data.splits[0]
+    if data.is_split:
+        words = f"It learnt from {len(train)} images of the training part."
+        if dropped := len(data.rows) - len(train) - len(test):
+            words += f" Test images with a group among those were left out: {dropped}."
+    else:
+        words = (
+            f"There are {len(data.splits)} folds, and no group is parted. {METHODS[data.method]} "
+            "Weights, windows and thresholds are chosen afresh in each. The words, which need no "
+            f"labels, come from up to {WORD_IMAGES} images of all folds."
+        )
+    if len(data.rows) < sum(x.label in data.scored for x in data.entries):
+        words += f" {len(data.rows):,} images, evenly spaced by name, stand in for all."
+    return words
+
+
+def _confusion(result: Any) -> str:
+    names, counts = result.classes, result.confusion
+    if len(names) > _MATRIX:
+        wrong = counts - np.diag(np.diag(counts))
+        worst = np.transpose(np.unravel_index(np.argsort(-wrong, axis=None), wrong.shape))
+        rows = [[names[a], names[b], wrong[a, b]] for a, b in worst[:15] if wrong[a, b]]
+        shares = counts / np.maximum(counts.sum(axis=1, keepdims=True), 1)
+        squares = np.kron(255 - 255 * shares, np.ones((4, 4))).astype(np.uint8)
+        caption = "True classes down and answers across, in order of name. Black is 100%."
+        return card([squares], caption, 330) + table(["class", "taken for", "images"], rows)
+    rows = [
+        [name, result.by_class.get(name, "–"), *(x or "" for x in counts[n])]
+        for n, name in enumerate(names)
+    ]
+    shades = counts / np.maximum(counts.sum(axis=1, keepdims=True), 1)
+    note = text("How many images of each class (row) were taken for each class (column).")
+    return note + table(["class", "rate", *names], rows, shades)

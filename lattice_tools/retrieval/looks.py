@@ -1,0 +1,103 @@
+"""A picture's general look: three short histograms that say what kind of picture it is.
+
+They hold no places, so no picture can be painted from them.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+from PIL import Image
+
+from lattice_core.lattice import Lattice
+
+from ..folders.splits import evenly_spaced
+from ..preparation import Prepared
+
+#: The length of each histogram of a look.
+BINS = 256
+#: The histograms of a look: of tiny patches, of larger ones, and of colours.
+ASPECTS = "texture", "shape", "colour"
+
+_LATTICE = Lattice(2, sizes=(2, 12), stride=2, homogeneity=1, n_levels=2, thresholds=(0.3,))
+_SCRAMBLE = np.uint64(0x9E3779B97F4A7C15)
+_KEPT = 300  # the most looks that a model keeps
+_LEAST = 6  # fewer groups say nothing of how far apart they may be
+_MARGIN = 1.35  # an unfamiliar picture is so much farther than nine in ten familiar ones
+
+
+def look_of(image: Prepared) -> NDArray[np.uint8]:
+    """Return the square roots of the three histograms (rows), each with a length of 255."""
+    grey, counts = image.thumbnail, np.ones((len(ASPECTS), BINS)) / BINS
+    if min(grey.shape) > _LATTICE.sizes[0]:
+        for _, block in _LATTICE.shared_blocks([_LATTICE], grey.astype(np.float32)):
+            bins = (block.keys.ravel() * _SCRAMBLE >> np.uint64(56)).astype(np.intp)
+            counts[_LATTICE.sizes.index(block.size)] += np.bincount(bins, minlength=BINS)
+    step = max(1, min(image.shape) // 48)
+    colours = Image.fromarray(image.colour[::step, ::step]).convert("YCbCr")
+    light, blue, red = np.asarray(colours).reshape(-1, 3).T.astype(np.intp)
+    blue, red = (np.digitize(x - 128, [-36, -16, -5, 5, 16, 36, 60]) for x in (blue, red))
+    counts[2] += np.bincount(64 * (light // 64) + 8 * blue + red, minlength=BINS)
+    return np.rint(255 * np.sqrt(counts / counts.sum(axis=1, keepdims=True))).astype(np.uint8)
+
+
+def distances(these: NDArray, those: NDArray) -> NDArray[np.float32]:
+    """Return the Hellinger distances between looks, shaped (aspect, this, that)."""
+    ours, theirs = (x.transpose(1, 0, 2) / np.float32(255) for x in (these, those))
+    lengths = np.sum(ours**2, axis=2)[:, :, None] + np.sum(theirs**2, axis=2)[:, None]
+    products = np.einsum("aik,ajk->aij", ours, theirs, optimize=len(these) > 1)
+    return np.sqrt(np.maximum(lengths / 2 - products, 0))
+
+
+@dataclass(frozen=True)
+class Familiar:
+    """The looks of some training images, and how far from them a picture of their kind may be.
+
+    Parameters
+    ----------
+    looks : array of uint8
+        A `look_of` each.
+    units : array of float32
+        For each aspect, the distance that counts as 1.
+    """
+
+    looks: NDArray[np.uint8]
+    units: NDArray[np.float32]
+
+    def __post_init__(self) -> None:
+        shaped = self.looks.shape[1:] == (len(ASPECTS), BINS) and len(self.looks)
+        if not shaped or self.units.shape != (len(ASPECTS),) or not np.all(self.units > 0):
+            raise ValueError("the training images' looks have the wrong shape or scale")
+
+    @classmethod
+    def learn(cls, looks: NDArray, groups: NDArray) -> "Familiar | None":
+        """Measure how far each image is from the nearest of another group. Few groups give None."""
+        rows = evenly_spaced(np.arange(len(looks)), _KEPT)
+        looks, groups = looks[rows], groups[rows]
+        if len(set(groups)) < _LEAST:
+            return None
+        apart = np.where(groups[:, None] == groups, np.inf, distances(looks, looks))
+        typical = np.median(apart.min(axis=2), axis=1) + np.float32(0.01)
+        limit = _MARGIN * np.percentile(_nearest(apart, typical), 90)
+        return cls(looks, (typical * max(limit, 1)).astype(np.float32))
+
+    @classmethod
+    def strangeness_within(cls, looks: NDArray, groups: NDArray) -> NDArray:
+        """Return each look's `strangeness` among those of the other groups."""
+        if (familiar := cls.learn(looks, groups)) is None:
+            return np.zeros(len(looks))
+        known, found = groups[evenly_spaced(np.arange(len(looks)), _KEPT)], []
+        for rows in np.array_split(np.arange(len(looks)), len(looks) // 2000 + 1):
+            apart = distances(looks[rows], familiar.looks)
+            found.append(
+                _nearest(np.where(groups[rows, None] == known, np.inf, apart), familiar.units)
+            )
+        return np.concatenate(found)
+
+    def strangeness(self, look: NDArray) -> float:
+        """Return a look's distance from the nearest one here. Above 1 it is unlike them all."""
+        return float(_nearest(distances(look[None], self.looks), self.units)[0])
+
+
+def _nearest(apart: NDArray, units: NDArray) -> NDArray:
+    return np.sqrt(np.mean((apart / units[:, None, None]) ** 2, axis=0)).min(axis=1)

@@ -1,0 +1,80 @@
+"""The counts of bins that a vocabulary chooses its words from."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from lattice_core._base.jit import kernel
+from lattice_core.hashing import BinTable
+from lattice_core.selection import smoothed_ratio
+
+from ..preparation import Prepared
+from .inputs import Reader
+
+#: Tables of counts, under (index of the lattice, index of the class).
+Counts = dict[Any, BinTable]
+#: Ways to move a patch that keep its word: whether it is mirrored, and its quarter turns.
+Moves = list[tuple[bool, int]]
+
+
+def count_bins(reader: Reader, same: Moves, once: bool, image: Prepared, label: int) -> Counts:
+    """Count one image on each of the reader's lattices; with ``once``, each bin only once."""
+    expected = min(image.shape[0] * image.shape[1], 2**19)  # at most about one bin a pixel
+    tables = [BinTable(x, reserve=expected // x.stride**2) for x in reader.lattices]
+    for number, block in reader.blocks(image):
+        tables[number].add(block.keys)
+    counts = {}
+    for number, table in enumerate(tables):
+        if same:
+            folded = BinTable(table.lattice, reserve=len(table))
+            folded.add(canonical(table, same), table.counts)
+            table = folded
+        counts[number, label] = table.with_values(np.ones(len(table), np.int64)) if once else table
+    return counts
+
+
+def score_bins(name: tuple[int, int], totals: Mapping[Any, int], tables: Counts) -> BinTable:
+    """Score one class's bins against the other classes, or by their counts if it is alone.
+
+    ``tables`` may be one shard of the whole, so the totals come from outside.
+    """
+    own = tables[name]
+    rivals = [other for other in totals if other[0] == name[0] and other != name]
+    if not rivals:
+        return own
+    elsewhere = sum(tables[rival][own.keys] for rival in rivals)
+    rest_total = sum(totals[rival] for rival in rivals)
+    return own.with_values(smoothed_ratio(own.counts, elsewhere, totals[name], rest_total))
+
+
+def with_moved_bins(words: BinTable, same: Moves) -> BinTable:
+    """Give the mirror images and turns of each bin the same word."""
+    if not same:
+        return words
+    layout, bins = words.lattice.layout, BinTable(words.lattice)
+    keys = np.concatenate([words.keys, *(layout.transform(words.keys, *move) for move in same)])
+    bins.add(keys)
+    ids = np.empty(len(bins), np.int32)
+    ids[bins.rows(keys)] = np.tile(words.values, len(same) + 1)
+    return bins.with_values(ids, default=-1)
+
+
+def canonical(table: BinTable, same: Moves) -> NDArray[np.uint64]:
+    """Return, for each bin, the least key among those of its mirror images and turns."""
+    least = table.keys.copy()
+    for move in same:
+        _keep_least(least, table.lattice.layout.transform(table.keys, *move))
+    return least
+
+
+@kernel
+def _keep_least(keys: NDArray, others: NDArray) -> None:
+    """Replace each key by the other where that is less, in the first word in which they differ."""
+    for n in range(len(keys)):
+        less = False
+        for word in range(keys.shape[1] - 1, -1, -1):
+            less = (others[n, word] < keys[n, word]) | ((others[n, word] == keys[n, word]) & less)
+        for word in range(keys.shape[1]):
+            keys[n, word] = others[n, word] if less else keys[n, word]
