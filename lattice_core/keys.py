@@ -115,8 +115,9 @@ class Layout:
     def neighbours(
         self, keys: ArrayLike, kinds: str
     ) -> tuple[NDArray[np.uint64], NDArray[np.int64]]:
-        """Do `lattice_core.neighbours`."""
+        """Return the keys' neighbours and whose each is, as `lattice_core.neighbours` explains."""
         search = self._bytes(keys), _moves(self, check_kinds(kinds)), self.bits, self.n_levels - 1
+        # A first pass with no room only counts them.
         count = _neighbours(*search, np.empty((0, 0), np.uint8), np.empty(0, np.int64))
         found, owners = np.empty((count, self.words), np.uint64), np.empty(count, np.int64)
         _neighbours(*search, found.view(np.uint8), owners)
@@ -183,7 +184,10 @@ def _key_order(layout: Layout) -> NDArray[np.int64]:
 
 @cache
 def _byte_images(layout: Layout, mirror: bool, quarters: int) -> NDArray[np.uint64]:
-    """Return what each value of each byte becomes in the moved key: (byte, value, word)."""
+    """Return what each value of each byte becomes in the moved key: (byte, value, word).
+
+    Mirroring and turning only reorder elements, so a key can be moved byte by byte.
+    """
     source = np.arange(layout.dimensions).reshape(layout.cells, layout.cells, layout.channels)
     directions = np.arange(layout.channels)
     if mirror:
@@ -225,6 +229,7 @@ def _moves(layout: Layout, kinds: str) -> NDArray[np.int64]:
 
 @kernel
 def _pack(levels: NDArray, order: NDArray, bits: int, keys: NDArray) -> None:
+    """Fill each word from its last place down, shifting the earlier levels up."""
     per_word = 64 // bits
     for n in range(len(keys)):
         for w in range(keys.shape[1]):
@@ -236,8 +241,10 @@ def _pack(levels: NDArray, order: NDArray, bits: int, keys: NDArray) -> None:
 
 @kernel(inline="always")
 def _level(key_bytes: NDArray, n: int, place: int, bits: int) -> int:
+    """Return the level at one place of key number ``n``."""
     start = place * bits
-    return key_bytes[n, start >> 3] >> (start & 7) & (1 << bits) - 1
+    byte, shift = start >> 3, start & 7
+    return (key_bytes[n, byte] >> shift) & ((1 << bits) - 1)
 
 
 @kernel

@@ -29,6 +29,9 @@ names_extra() {  # EXTRA, then a command that must fail for the lack of it
 core_commands() {
     env/bin/python -c 'import sys, lattice_tools.resources as r; assert r.ROOT.is_relative_to(sys.prefix)'
     env/bin/lattice --version
+    echo 'from lattice_core.rates import Estimate' > old.py
+    env/bin/lattice upgrade old.py
+    env/bin/python old.py
     env/bin/lattice train ../pictures -o model.lattice
     env/bin/lattice predict model.lattice ../pictures/grass | grep -c '\.png,grass,'
     env/bin/lattice locate model.lattice ../pictures/grass/0.png --label grass -o own.png

@@ -128,7 +128,7 @@ def test_a_client_survives_cloning_and_pickling(address, crops):
 def test_vectors_and_colours_count_as_they_do_here(address, crops):
     for lattice in lc.VectorLattice(8, rotations=2).fit(crops[0]), lc.ColourLattice():
         assert_identical(lattice.count(crops, scheduler=address), lattice.count(crops))
-    assert_identical(cluster.count(LATTICE, crops[:2], None, address), LATTICE.count(crops[:2]))
+    assert_identical(LATTICE.count(crops[:2], scheduler=address), LATTICE.count(crops[:2]))
 
 
 def test_an_index_is_sketched_as_it_is_here(address, crops, tmp_path):

@@ -15,8 +15,8 @@ import lattice_core as lc
 from lattice_tools.datasets import photograph, sample
 from lattice_tools.estimators import ScaleError, window_counts, word_features
 from lattice_tools.estimators.calibration import calibrate
-from lattice_tools.estimators.learning import leave_one_out
 from lattice_tools.estimators.scale import Scale
+from lattice_tools.estimators.svms import leave_one_out
 from lattice_tools.folders.splits import interleaved_folds
 from lattice_tools.preparation import Prepared
 

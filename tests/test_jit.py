@@ -63,6 +63,29 @@ def test_a_change_to_the_core_is_noticed_by_the_kernels_of_another_package(packa
     assert run(package, theirs) == (2, False)
 
 
+def test_compiling_is_announced_once_and_kept_off_a_progress_bars_clock(package):
+    script = """
+import logging, sys, time
+sys.modules["ipykernel"] = None  # so that the bar takes itself to be watched
+logging.basicConfig(level=logging.INFO)
+from toy._base.progress import progress_bar
+from toy.caller import outer
+with progress_bar(2, "work") as bar:
+    start = time.time()
+    outer()
+    print(bar.format_dict["elapsed"] / (time.time() - start))
+"""
+    env = os.environ | {"NUMBA_CACHE_DIR": str(package.parent / "cache")}
+    env.pop("TQDM_DISABLE", None)
+    command = [sys.executable, "-B", "-c", script]
+    first, second = (
+        subprocess.run(command, env=env, cwd=package.parent, capture_output=True, text=True)
+        for _ in range(2)
+    )
+    assert [x.stderr.count("Compiling") for x in (first, second)] == [1, 0]
+    assert float(first.stdout) < 0.5 < float(second.stdout)
+
+
 def test_empty_and_damaged_files_are_replaced(package):
     run(package)
     inner, outer = sorted((package.parent / "cache").rglob("*.nbc"))

@@ -7,6 +7,7 @@ import pytest
 from scipy.stats import binomtest
 
 import lattice_core as lc
+from lattice_tools import networks
 from lattice_tools.analysis import encoders, league, tokens
 from lattice_tools.analysis.quantizers import KMeansKeys
 from lattice_tools.datasets import Part, sample
@@ -108,11 +109,11 @@ def test_kmeans_keys_name_the_nearest_centre():
 def test_cached_tokens_belong_to_one_revision_of_the_network(tmp_path, monkeypatch):
     loaded = []
     monkeypatch.setenv("LATTICE_CACHE", str(tmp_path))
-    monkeypatch.setattr(tokens, "_network", lambda model, revision: loaded.append(revision))
-    monkeypatch.setattr(tokens, "_run", lambda network, pixels: np.ones((257, 384), np.float32))
-    first, picture = tokens.REVISION, Prepared(sample().train.paths[0]).colour
+    monkeypatch.setattr(networks, "_network", lambda model, revision: loaded.append(revision))
+    monkeypatch.setattr(networks, "_run", lambda network, pixels: np.ones((257, 384), np.float32))
+    first, picture = networks.DINOV2[1], Prepared(sample().train.paths[0]).colour
     for revision in first, first, "another":
-        monkeypatch.setattr(tokens, "REVISION", revision)
+        monkeypatch.setattr(networks, "DINOV2", ("a model", revision))
         assert tokens.dinov2_class_token(picture).shape == (384,)
     assert loaded == [first, "another"]
 

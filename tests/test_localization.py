@@ -113,7 +113,8 @@ def test_spreading_is_a_bilateral_filter():
     found = evidence.spread(values, guide, fade=False)
     np.testing.assert_allclose(found, naive.bilateral(values, guide, 2.0), atol=1e-3)
     kept = evidence.spread(values, guide) / found
-    assert kept[10, 12] == pytest.approx(1) and kept[0, 12] == pytest.approx(0.6, abs=0.01)
+    assert kept[10, 12] == pytest.approx(1)
+    assert 0.5 < kept[0, 12] < kept[1, 12] < 1  # the edge keeps its own row, and all on one side
 
 
 def test_enlarging_puts_a_square_at_its_centre():

@@ -11,8 +11,9 @@ from hypothesis import strategies as st
 import lattice_core as lc
 from lattice_tools.analysis import smoothers
 from lattice_tools.datasets import photograph, sample
-from lattice_tools.estimators.map_training import _held_out
+from lattice_tools.estimators.holding_out import few_of_each, may_train
 from lattice_tools.localization import Prior, default, refinement
+from lattice_tools.localization.learning import towards_middle
 from lattice_tools.pixel_rates import score_maps
 from lattice_tools.preparation import Prepared
 
@@ -122,7 +123,8 @@ def test_an_image_can_be_taken_out_of_a_census():
 @given(st.lists(st.tuples(st.integers(0, 2), st.integers(0, 9)), min_size=1, max_size=60))
 def test_whole_groups_are_held_out_and_every_class_can_train(images):
     labels, groups = np.transpose(images)
-    held, train = _held_out(labels, groups)
+    held = few_of_each(labels, groups, 12)
+    train = may_train(labels, groups, held)
     assert set(labels[held]) == set(labels[train]) == set(labels)
     assert not set(groups[held]) & set(groups[~held])
     assert not set(labels[held & train]) & set(labels[~held])
@@ -141,8 +143,14 @@ def test_a_small_object_is_outlined_anywhere_and_nothing_else(spots):
 def test_the_prior_leans_towards_an_object_that_keeps_to_one_corner():
     model = lc.LatticeClassifier().fit(*spotted(24, seed=0, place=(26, 102))[:2])
     down, across = model.localizer_.priors[1].centre
-    # The object lies at (-0.6, 0.6). A place from so few pictures is drawn towards the middle.
-    assert -0.45 < down < -0.25 and 0.25 < across < 0.45
+    assert down < 0 < across
+
+
+@pytest.mark.parametrize(
+    ("measured", "centre"), [(0, 0), (0.35, 0), (0.5, 0.3), (0.6, 0.5), (0.7, 0.7), (0.9, 0.9)]
+)
+def test_a_place_near_the_middle_is_drawn_there_and_a_far_one_is_kept(measured, centre):
+    assert towards_middle(np.array([measured, -measured])) == pytest.approx([centre, -centre])
 
 
 def test_the_map_beats_that_of_shape_alone(cats):

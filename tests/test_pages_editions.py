@@ -8,7 +8,8 @@ from small_book import build, prose, replace, write_book
 
 from lattice_tools.pages import folder as book_folder
 from lattice_tools.pages.copies import START, write_copies
-from lattice_tools.pages.folder import MANIFEST, write_folder
+from lattice_tools.pages.folder import write_folder
+from lattice_tools.pages.written import MANIFEST
 
 # This page was in the last release whose folders did not list their files.
 OLD = "beyond/observer"

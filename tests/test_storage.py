@@ -7,6 +7,8 @@ import io
 import json
 import pickle
 import zipfile
+from functools import reduce
+from operator import getitem
 from pathlib import Path
 
 import numpy as np
@@ -138,6 +140,39 @@ def test_edited_files(tmp_path, member, old, new, cause):
     contents[member] = contents[member].replace(old, new)
     with pytest.raises(ValueError, match=cause):
         lc.load(rezip(tmp_path / "edited", contents))
+
+
+def places_in(value, place=()):
+    """Yield the place of every value in a manifest, but of only the first table in a list."""
+    yield place
+    if isinstance(value, list):
+        steps = range(min(len(value), 1 if value and isinstance(value[0], dict) else 2))
+    else:
+        steps = value if isinstance(value, dict) else ()
+    for step in steps:
+        yield from places_in(value[step], (*place, step))
+
+
+@pytest.mark.parametrize("wrong", [None, "7", [], {"$array": "text.npy"}])
+def test_a_value_of_another_type_is_refused_on_loading_or_does_no_harm(wrong, tmp_path):
+    tiles = [photograph(x)[50 * n :][:48, :48] for x in ("brick", "grass") for n in range(6)]
+    model = lc.LatticeClassifier(lc.Lattice(2, (8,)), 50).fit(tiles, np.arange(12) // 6)
+    lc.save(model, tmp_path / "model")
+    contents = members(tmp_path / "model") | {"text.npy": npy(np.full((6, 3, 256), "7"))}
+    refused = set()
+    for *above, last in filter(None, places_in(json.loads(contents["manifest.json"])["content"])):
+        manifest = json.loads(contents["manifest.json"])
+        reduce(getitem, above, manifest["content"])[last] = wrong
+        path = rezip(tmp_path / "edited", contents | {"manifest.json": json.dumps(manifest)})
+        try:
+            loaded = lc.load(path)
+        except ValueError:
+            refused |= {last, *above[-1:]}
+            continue
+        loaded.predict(CROPS), loaded.unfamiliar(CROPS), loaded.choices()
+        if loaded.localizer_ is not None:
+            loaded.likelihood_map(CROPS[0], 1)
+    assert {"shortest", "looks", "threshold"} <= refused
 
 
 def test_an_interrupted_save_keeps_the_old_file(tmp_path, monkeypatch):

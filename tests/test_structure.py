@@ -2,6 +2,7 @@
 
 import ast
 import doctest
+import re
 import subprocess
 import sys
 from graphlib import TopologicalSorter
@@ -12,32 +13,38 @@ import pytest
 
 import lattice_core as lc
 
-PACKAGE = Path(lc.__file__).parent
+ROOT = Path(lc.__file__).parents[1]
 
-CORE = "keys", "hashing", "selection", "extraction", "lattice"
-# Each part imports only from those before it. __init__ is the top level, lattice_core itself.
-ORDER = """
-    _base resources images preparation folders
-    keys hashing selection parallel cluster runner extraction lattice
-    retrieval datasets vocabulary evidence localization estimators inversion
-    rates pixel_rates evaluation analysis storage __init__ records study plots report __main__
-""".split()  # noqa: SIM905
+# Each part imports only from those before it.
+ORDER = {
+    "lattice_core": """
+        _base images keys hashing selection parallel cluster runner extraction lattice __main__
+    """,
+    "lattice_tools": """
+        __init__ _base resources drawing preparation networks folders rates pixel_rates evaluation
+        retrieval datasets vocabulary evidence localization estimators inversion storage study plots
+        analysis records report upgrade pages download cli __main__
+    """,
+}
+PARTS = [f"{package}.{part}" for package, parts in ORDER.items() for part in parts.split()]
 
 
 def module_name(path):
-    parts = path.relative_to(PACKAGE.parent).with_suffix("").parts
+    parts = path.relative_to(ROOT).with_suffix("").parts
     return ".".join(parts).removesuffix(".__init__")
 
 
-FILES = {module_name(path): path for path in sorted(PACKAGE.rglob("*.py"))}
-FILES = {name: path for name, path in FILES.items() if ".bundle." not in name}
+FILES = {module_name(path): path for name in ORDER for path in sorted(ROOT.glob(f"{name}/**/*.py"))}
 TREES = {name: ast.parse(path.read_text("utf-8")) for name, path in FILES.items()}
+CORE = [name for name in FILES if name.startswith("lattice_core")]
 
 
 def imported_by(name):
-    """Return the library's modules that a module imports: anywhere in it, for any reason."""
+    """Return our modules that a module imports: anywhere in it or in its stub, for any reason."""
+    stub = FILES[name].with_suffix(".pyi")
+    tree = ast.parse(stub.read_text("utf-8")) if stub.exists() else TREES[name]
     found = set()
-    for node in ast.walk(TREES[name]):
+    for node in ast.walk(tree):
         if isinstance(node, ast.Import):
             found |= {alias.name for alias in node.names}
         elif isinstance(node, ast.ImportFrom):
@@ -49,9 +56,11 @@ def imported_by(name):
 
 
 def rank(name):
-    part = f"{name}.__init__".split(".")[1]
-    assert part in ORDER, f"give {part} a place in ORDER, and on the map of the library"
-    return ORDER.index(part)
+    if name == "lattice_core":  # its table of names reaches as far as storage
+        return PARTS.index("lattice_tools.storage") + 0.5
+    part = ".".join(f"{name}.__init__".split(".")[:2])
+    assert part in PARTS, f"give {part} a place in ORDER, and on the map of the library"
+    return PARTS.index(part)
 
 
 def test_each_part_imports_only_from_those_before_it():
@@ -61,22 +70,25 @@ def test_each_part_imports_only_from_those_before_it():
     assert [(name, other) for name, other in pairs if rank(other) > rank(name)] == []
 
 
-def test_the_core_is_small_and_imports_nothing_of_recognition():
-    core = [name for name in FILES if f"{name}.".split(".")[1] in CORE]
-    assert sum(FILES[name].read_text("utf-8").count("\n") for name in core) < 2500
-    script = f"import sys, {', '.join(core)}; print(*sys.modules)"
-    loaded = subprocess.check_output([sys.executable, "-c", script], text=True).split()
-    later = [x for x in loaded if x.startswith("lattice_core.") and rank(x) > rank("x.lattice")]
-    assert "lattice_core.hashing" in loaded and later == [] and "sklearn" not in loaded
+def test_the_core_is_small_and_only_its_table_of_names_mentions_the_tools():
+    texts = {name: FILES[name].read_text("utf-8") for name in CORE}
+    assert sum(text.count("\n") for text in texts.values()) <= 4500
+    assert [name for name, text in texts.items() if "lattice_tools" in text] == ["lattice_core"]
 
 
-def test_the_library_imports_none_of_its_tools():
-    tools = {"click", "flask", "lattice_tools", "nbformat", "pooch", "sphinx", "waitress"}
-    for name, tree in TREES.items():
-        nodes = list(ast.walk(tree))
-        imported = [x.name for node in nodes if isinstance(node, ast.Import) for x in node.names]
-        imported += [x.module for x in nodes if isinstance(x, ast.ImportFrom) and not x.level]
-        assert not tools & {module.partition(".")[0] for module in imported}, name
+def test_the_core_counts_and_selects_without_the_tools_or_their_libraries():
+    script = f"""
+import sys
+sys.modules |= dict.fromkeys(["lattice_tools", "sklearn", "matplotlib"])  # importing one fails
+import {", ".join(CORE)}
+import numpy as np, lattice_core as lc
+stripes, lattice = np.tile(np.arange(64) // 4 % 2 * 255, (64, 1)), lc.Lattice(cells=2)
+ratios = lc.discriminativity(lattice.count([stripes]), lattice.count([stripes.T]))
+words = lc.select_words(ratios, 1)
+vectors = lc.VectorLattice(2).fit(np.eye(9)).count([np.eye(9)])
+print(*(words[lattice.quantize(x)].max() for x in (stripes, stripes.T)), vectors.total)
+"""
+    assert subprocess.check_output([sys.executable, "-c", script]).split() == [b"0", b"-1", b"9"]
 
 
 def test_there_is_no_circle_of_imports_within_a_part():
@@ -112,13 +124,13 @@ def test_type_checkers_see_the_public_names_and_no_others(tmp_path):
     lines = ["import lattice_core as lc", "lc.Latice", *(f"lc.{name}" for name in lc.__all__)]
     (tmp_path / "use.py").write_text("\n".join([*lines, "lc.Lattice(cells='four')"]))
     (tmp_path / "mypy.ini").write_text(
-        f"[mypy]\nmypy_path = {PACKAGE.parent}\ncache_dir = {tmp_path}\n"
+        f"[mypy]\nmypy_path = {ROOT}\ncache_dir = {tmp_path}\n"
         "follow_imports = silent\nno_site_packages = True\nignore_missing_imports = True\n"
     )
     report, _, _ = api.run(["--config-file", str(tmp_path / "mypy.ini"), str(tmp_path / "use.py")])
     misspelt, mistyped = (line for line in report.splitlines() if ": error:" in line)
     assert '"Latice"' in misspelt and '"cells"' in mistyped
-    assert (PACKAGE / "py.typed").exists()
+    assert all((ROOT / package / "py.typed").exists() for package in ORDER)
 
 
 @pytest.mark.parametrize("name", [x for x in FILES if ">>> " in FILES[x].read_text("utf-8")])
@@ -127,7 +139,18 @@ def test_the_examples_in_docstrings(name):
     assert attempted and not failed
 
 
-def test_the_examples_on_the_map_of_the_library():
-    page = PACKAGE.parent / "book" / "reference" / "library.md"
+@pytest.mark.parametrize("name", ["library", "api"])
+def test_the_examples_in_the_reference(name, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    page = ROOT / "book" / "reference" / f"{name}.md"
     failed, attempted = doctest.testfile(str(page), module_relative=False, encoding="utf-8")
     assert attempted and not failed
+
+
+def test_the_api_lists_names_by_hand_and_gives_each_an_example():
+    page = (ROOT / "book" / "reference" / "api.md").read_text("utf-8")
+    examples = "".join(x.source for x in doctest.DocTestParser().get_examples(page))
+    listed = [path.rpartition(".")[2] for path in re.findall(r"\.\. auto\w+:: (\S+)", page)]
+    members = re.findall(r"\w+", " ".join(re.findall(r":members:(.*)", page)))
+    assert "automodule" not in page and ":members:\n" not in page and set(lc.__all__) <= set(listed)
+    assert [name for name in listed + members if not re.search(rf"\b{name}\b", examples)] == []

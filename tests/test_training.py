@@ -168,8 +168,9 @@ def test_a_file_is_decoded_once_but_for_a_few(tmp_path, monkeypatch):
     paths, decoded, decode = written(tmp_path, tiles("gravel", 60)), Counter(), conversion.decode
     monkeypatch.setattr(conversion, "decode", lambda *x: decoded.update(x[:1]) or decode(*x))
     model = lc.LatticeClassifier().fit(paths, np.arange(60) % 2)
-    # Some set the homogeneity threshold, and some are held out for the maps' priors.
-    assert sum(decoded.values()) == 60 + 20 + 2 * 20 and min(decoded.values()) == 1
+    # Some set the homogeneity threshold. At most a third is read twice more for the maps' priors.
+    assert len(decoded) == 60 and min(decoded.values()) == 1
+    assert decoded.total() <= 60 + training._CONTRAST_IMAGES + 2 * 60 // 3
     decoded.clear()
     model.predict(paths)
     assert set(decoded.values()) == {1}

@@ -1,1 +1,1 @@
-"""What every other module may use: compiling, short vectors, files and shared checks."""
+"""What every other module may use: compiling, short vectors, progress and shared checks."""

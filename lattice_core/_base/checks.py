@@ -4,6 +4,8 @@ import math
 from numbers import Integral, Real
 from typing import Any
 
+import numpy as np
+
 
 def whole_number(name: str, value: Any, least: int = 1, most: float = math.inf) -> int:
     """Return a whole number within the limits as an int, or raise ValueError."""
@@ -11,6 +13,13 @@ def whole_number(name: str, value: Any, least: int = 1, most: float = math.inf) 
         limit = "up" if most == math.inf else f"to {most}"
         raise ValueError(f"{name} must be a whole number from {least} {limit}, not {value!r}")
     return int(value)
+
+
+def truth_value(name: str, value: Any) -> bool:
+    """Return True or False, or raise ValueError for anything else."""
+    if np.ndim(value) or value not in (False, True):
+        raise ValueError(f"{name} must be True or False, not {value!r}")
+    return bool(value)
 
 
 def positive_number(name: str, value: Any) -> float:

@@ -4,9 +4,9 @@ Paths must lead to the same files on every worker.
 """
 
 try:
-    from .tasks import BATCH, Shards, count, imap, shard_of
+    from .tasks import BATCH, Shards, imap, shard_of
 except ModuleNotFoundError as error:
     message = "a scheduler needs Dask: install lattice-core with its [dask] extra"
     raise ModuleNotFoundError(message, name="dask") from error
 
-__all__ = ["BATCH", "Shards", "count", "imap", "shard_of"]
+__all__ = ["BATCH", "Shards", "imap", "shard_of"]

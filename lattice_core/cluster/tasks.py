@@ -18,7 +18,7 @@ import cloudpickle
 import dask
 import distributed
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import NDArray
 
 from .._base.progress import progress_bar
 from ..hashing import BinTable
@@ -51,16 +51,6 @@ def shard_of(keys: NDArray[np.uint64], shards: int) -> NDArray[np.int64]:
         mixed = (mixed ^ word) * _MIX
         mixed ^= mixed >> np.uint64(32)
     return ((mixed * _MIX >> np.uint64(32)) % np.uint64(shards)).astype(np.int64)
-
-
-def count(
-    lattice: Any,
-    images: Iterable[ImageLike],
-    masks: Iterable[ArrayLike | None] | None,
-    scheduler: Any,
-) -> BinTable:
-    """Do `Lattice.count` on a cluster. The caller receives the whole table; no worker builds it."""
-    return lattice.count(images, masks, scheduler=scheduler)
 
 
 def imap(

@@ -1,7 +1,14 @@
 """The fast path from gradients straight to keys (lattice paper, sections 2.1 and 2.2).
 
-It gives exactly the keys that describing, rounding and packing would. Nothing here validates its
-input: `lattice_core.lattice.Lattice` does.
+It gives exactly the keys that describing, rounding and packing would, and never builds a
+descriptor. For each row of patches it takes three steps:
+
+1. `_cell_row` computes the cells that the row needs and no earlier row has computed. They go into a
+   ring, which keeps only as many rows of cells as a patch is high.
+2. `_gains` adds up each patch's energy from its cells. The gain is what scales it to unit length.
+3. `_pack` multiplies each cell by the gain, rounds it, and shifts the levels into the key.
+
+Nothing here validates its input: `lattice_core.lattice.Lattice` does.
 """
 
 import math
@@ -70,6 +77,37 @@ def _cell_row(
 
 
 @kernel(inline="always")
+def _stack(ring: Any, starts: NDArray, count: int, cells: int, stacked: NDArray) -> None:
+    """Write the energy and the peak of each column of cells that lie one below the other."""
+    _, energies, peaks = ring
+    for x in range(0, count, 16):
+        energy, peak = v.load16(energies, starts[0] + x), v.load16(peaks, starts[0] + x)
+        for i in range(1, cells):
+            energy = energy + v.load16(energies, starts[i] + x)
+            peak = v.maximum(peak, v.load16(peaks, starts[i] + x))
+        v.store(stacked, x, energy)
+        v.store(stacked, stacked.shape[1] + x, peak)
+
+
+@kernel(inline="always")
+def _gains(
+    stacked: NDArray, x: int, hop: int, cells: int, floor: float, levels: int, even: bool
+) -> Any:
+    """Return the gains of 16 patches from ring position ``x`` on. A homogeneous one gets 0."""
+    peaks = stacked.shape[1]
+    energy, peak = v.load16(stacked, x), v.load16(stacked, peaks + x)
+    for j in range(1, cells):
+        energy = energy + v.load16(stacked, x + j * hop)
+        peak = v.maximum(peak, v.load16(stacked, peaks + x + j * hop))
+    textured = v.to_float(v.exceeds(peak, floor))
+    gain = textured * NUDGE / v.sqrt(v.maximum(energy, 1.0))
+    if even:  # scaling by the number of levels makes rounding a mere truncation
+        top_level = textured * (levels - 0.001) / v.maximum(peak, 1.0)
+        gain = v.minimum(gain * levels, top_level)  # a lone element of 1 stays in the top level
+    return gain
+
+
+@kernel(inline="always")
 def _pack(
     values: NDArray,
     starts: NDArray,
@@ -103,9 +141,8 @@ def key_kernel(cells: int, uniform: bool) -> Any:
     """Return the kernel for ``cells`` x ``cells`` descriptors, with its loops unrolled.
 
     The kernel fills ``out[row, column]``, an array of 32-bit (4x4) or 8-bit (2x2) words with one
-    word for each orientation. It computes every cell once, keeps in a ring only the rows of cells
-    that the next patches need, and never builds a descriptor. Where patches lie so far apart that
-    most of those cells would go unused, it computes just the cells of each patch.
+    word for each orientation. Where patches lie so far apart that most cells in the ring would go
+    unused, it computes just the cells of each patch.
     """
 
     def keys(
@@ -121,25 +158,26 @@ def key_kernel(cells: int, uniform: bool) -> Any:
     ) -> None:
         rows, columns, _ = out.shape
         grain = math.gcd(side, stride)  # cells start on multiples of this
-        hop, step = side // grain, stride // grain
-        depth = (cells - 1) * hop + 1
+        hop = side // grain  # places in the ring from one cell of a patch to its next
+        step = stride // grain  # and from one patch to the next
+        depth = (cells - 1) * hop + 1  # the ring's rows
         apart = step >= cells
         if apart:  # a row of the ring holds the first cell of every patch, then the second, ...
             hop, step, depth = (columns + 7) // 8 * 8, 1, cells
-        span = (columns - 1) * step + 1
-        count = span + (cells - 1) * hop
+        span = (columns - 1) * step + 1  # the places at which a patch can start
+        count = span + (cells - 1) * hop  # the cells in a row
         pitch = (count + 31) // 16 * 16  # whole vectors may run past the last cell
         ring = (
             aligned(depth * pitch * ORIENTATIONS, np.float32),
             np.zeros(depth * pitch, np.float32),
             np.zeros(depth * pitch, np.float32),
         )
-        values, energies, peaks = ring
+        values = ring[0]
         for slot in range(depth):
             values[(slot * pitch + span) * ORIENTATIONS : (slot + 1) * pitch * ORIENTATIONS] = 0
-        stacked, highest, gains = np.zeros((3, pitch), np.float32)
-        starts = np.empty(cells, np.int64)
-        done = 0
+        stacked, gains = np.zeros((2, pitch), np.float32), np.zeros(pitch, np.float32)
+        starts = np.empty(cells, np.int64)  # where in the ring each row of a patch's cells starts
+        done = 0  # rows of cells
         for y in range(rows):
             if apart:
                 for i in range(cells):
@@ -156,23 +194,9 @@ def key_kernel(cells: int, uniform: bool) -> Any:
                 for i in range(cells):
                     starts[i] = (y * step + i * hop) % depth * pitch
 
-            for x in range(0, count, 16):
-                energy, peak = v.load16(energies, starts[0] + x), v.load16(peaks, starts[0] + x)
-                for i in range(1, cells):
-                    energy = energy + v.load16(energies, starts[i] + x)
-                    peak = v.maximum(peak, v.load16(peaks, starts[i] + x))
-                v.store(stacked, x, energy)
-                v.store(highest, x, peak)
+            _stack(ring, starts, count, cells, stacked)
             for x in range(0, span, 16):
-                energy, peak = v.load16(stacked, x), v.load16(highest, x)
-                for j in range(1, cells):
-                    energy = energy + v.load16(stacked, x + j * hop)
-                    peak = v.maximum(peak, v.load16(highest, x + j * hop))
-                textured = v.to_float(v.exceeds(peak, floor * side * side))
-                gain = textured * NUDGE / v.sqrt(v.maximum(energy, 1.0))
-                if uniform:  # a lone element of 1 has to stay in the top level
-                    top_level = textured * (levels - 0.001) / v.maximum(peak, 1.0)
-                    gain = v.minimum(gain * levels, top_level)
+                gain = _gains(stacked, x, hop, cells, floor * side * side, levels, uniform)
                 v.store(gains, x, gain)
 
             at = y * out.strides[0] // out.itemsize

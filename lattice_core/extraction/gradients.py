@@ -81,6 +81,7 @@ def integral_image(
     pitch = (width + 1) * ORIENTATIONS
     sums = aligned((height + 1) * pitch, np.int32)
     sums[:pitch] = 0
+    # Row b of this is a mask that lets a vote through to orientation b alone.
     one_hot = np.zeros(ORIENTATIONS * ORIENTATIONS, np.int32)
     one_hot[:: ORIENTATIONS + 1] = -1
     across, votes = np.zeros(width, np.float32), np.empty(width, np.int32)
@@ -88,18 +89,22 @@ def integral_image(
     start, stop = max(left, 1), min(left + width, columns - 1)
     for y in range(height):
         row = top + y
-        reach = 1 if 0 < row < rows - 1 else 0
+        reach = 1 if 0 < row < rows - 1 else 0  # the gradient is zero on its own border
         above, below = image[row - reach, left:], image[row + reach, left:]
         before, after = image[row, start - 1 :], image[row, start + 1 :]
         inner = across[start - left :]
         for x in range(stop - start):
             inner[x] = after[x] - before[x]
+
+        # Each pixel votes with its magnitude for the nearest of eight directions.
         for x in range(width):
             dx, dy = across[x], below[x] - above[x]
             votes[x] = np.int32(np.sqrt(dx * dx + dy * dy) * np.float32(unit) + np.float32(0.5))
             octant = 0 if abs(dy) <= _TAN * abs(dx) else 2 if abs(dx) <= _TAN * abs(dy) else 1
             octant = 4 - octant if dx < 0 else octant
             bins[x] = (-octant if dy < 0 else octant) & 7
+
+        # An entry is the sum along its row so far, plus the entry above it.
         at = (y + 1) * pitch
         running = v.load8(sums, 0)
         v.store(sums, at, running)
@@ -112,6 +117,7 @@ def integral_image(
 
 @kernel(inline="always")
 def cell_at(sums: NDArray, at: int, down: int, right: int) -> Any:
+    """Return a cell's eight sums, from the four entries at its corners."""
     lower = v.load8(sums, at + down + right) - v.load8(sums, at + down)
     return v.to_float(lower - (v.load8(sums, at + right) - v.load8(sums, at)))
 

@@ -7,6 +7,8 @@ only spare a look at most wrong keys: a match is always confirmed on the whole k
 Keys go through in batches, one step at a time for the whole batch, so that its cache misses overlap
 and few steps have a branch to mispredict.
 
+To understand the table, read `_hash` and `_probe`. The rest only makes them faster.
+
 ``words`` is a tuple as long as a key; numba compiles one version for each length, with the loops
 over words unrolled.
 """
@@ -26,7 +28,8 @@ _ONE, _HALF = np.uint64(1), np.uint64(32)
 _GOLDEN, _ROOT2 = np.uint64(0x9E3779B97F4A7C15), np.uint64(0xB504F333F9DE6485)
 
 
-# The rows of a batch's workspace.
+# The rows of a batch's workspace. The first has the hash of each key. The others have, for each
+# run of equal keys, its first key, its hash, its row and its amount, and then the unsettled runs.
 _HASHES, _STARTS, _CODES, _ROWS, _WEIGHTS, _LEFT = range(6)
 
 
@@ -37,11 +40,13 @@ def workspace() -> NDArray[np.uint64]:
 
 @kernel(inline="always")
 def _key(keys: NDArray, n: Any, words: tuple) -> Any:
+    """Return key number ``n`` as one vector."""
     return load_like(keys, np.int64(n) * len(words), words)
 
 
 @kernel(inline="always")
 def _hash(keys: NDArray, n: Any, words: tuple) -> Any:
+    """Return a key's code: its low half gives the first slot, and its high half the step."""
     mixed = _ROOT2
     for w in range(len(words)):
         mixed = (mixed ^ keys.flat[np.uint64(n * len(words) + w)]) * _GOLDEN
@@ -65,6 +70,7 @@ def _agrees(slot: Any, code: Any, mask: Any) -> Any:
 
 @kernel(inline="always")
 def _slot(row: Any, code: Any, mask: Any) -> Any:
+    """Return what a slot holds for a key with this row and this code."""
     return code >> _HALF & ~mask | np.uint64(row + 1)
 
 

@@ -19,12 +19,14 @@ _NONE = np.empty(0, np.int64)
 
 
 def _frozen(array: NDArray) -> NDArray:
+    """Return a read-only view."""
     view = array.view()
     view.flags.writeable = False
     return view
 
 
 def _exact_sum(counts: NDArray[np.int64]) -> int:
+    """Add counts up, in two halves if their sum could overflow."""
     if int(counts.max(initial=0)) * len(counts) <= MAX_COUNT:
         return int(counts.sum())
     return (int((counts >> 32).sum()) << 32) + int((counts & 0xFFFFFFFF).sum())
@@ -275,6 +277,7 @@ class BinTable:
         return out.reshape(np.shape(keys)[:-1])
 
     def _add(self, keys: NDArray[np.uint64], amounts: NDArray[np.int64], rows: NDArray) -> None:
+        """Let the kernel count until the table is full, grow it, and go on."""
         total = self.total + (_exact_sum(amounts) if len(amounts) else len(keys))
         if total > MAX_COUNT:  # no single count can overflow while their sum does not
             raise OverflowError(f"a table counts at most {MAX_COUNT:,} patches")
@@ -299,6 +302,7 @@ class BinTable:
         self._slots = slots
 
     def _grow(self, bins: int) -> None:
+        """Make room for ``bins`` bins, among the slots and among the rows."""
         if bins > int(self.max_load * len(self._slots)):
             self._index(bins)
         if bins > len(self._keys):

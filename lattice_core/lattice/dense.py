@@ -128,6 +128,7 @@ class ImageLattice(KeySpace):
             size: part.reshape(len(rows), len(columns), -1)
             for (size, rows, columns), part in zip(grid, np.split(keys, ends[:-1]))
         }
+        # Each size has a plane of the result, and each tile fills a rectangle of every plane.
         for window, corners in self._grid.tiles(picture.shape):
             write = self._key_writer(Tile(picture, window))
             for size, rows, columns in corners:

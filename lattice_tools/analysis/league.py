@@ -15,8 +15,9 @@ from lattice_core.parallel import imap
 from ..datasets import DataSet, Part
 from ..estimators import LatticeClassifier
 from ..estimators.calibration import calibrate
-from ..estimators.learning import SHARES, fit_svm
-from ..estimators.windows import pooled
+from ..estimators.learning import SHARES
+from ..estimators.svms import fit_svm
+from ..estimators.windows import Pooling, pooled
 from .encoders import SUPERVISED, Encoder, colours
 from .svms import folds
 from .trials import timed
@@ -152,11 +153,11 @@ def _scores(
 
 def _losses(
     own: NDArray, colour: NDArray, rows: NDArray, truth: NDArray, cuts: list[NDArray]
-) -> Iterator[tuple[tuple[float, float, int], float]]:
+) -> Iterator[tuple[tuple[float, float, Pooling], float]]:
     """Yield each setting, with the loss by which the default classifier chooses too."""
     held_out = np.concatenate([truth[~cut] for cut in cuts]).astype(np.intp)
     for share, penalty in product((0, *SHARES["colour"]), PENALTIES):
         each = [_scores(own, colour, share, penalty, rows[x], truth[x], rows[~x]) for x in cuts]
-        for pooling in 0, 1:
+        for pooling in Pooling.WHOLE, Pooling.HIGHEST:
             joined = pooled(np.hstack(each), pooling)[:, None]
             yield (share, penalty, pooling), calibrate(joined, held_out).loss

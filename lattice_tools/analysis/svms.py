@@ -7,7 +7,7 @@ from numpy.typing import ArrayLike, NDArray
 from sklearn.model_selection import StratifiedKFold
 from sklearn.svm import SVC
 
-from ..estimators import learning
+from ..estimators import svms
 
 
 def folds(labels: ArrayLike, count: int = 5, seed: int = 0) -> Iterator[NDArray[np.bool_]]:
@@ -27,7 +27,7 @@ def fit_svm(products: NDArray, truth: NDArray, train: NDArray, penalty: float) -
 
     ``products`` holds the inner products of all images, and ``truth`` the labels of all.
     """
-    return learning.fit_svm(products[np.ix_(train, train)], truth[train], penalty)
+    return svms.fit_svm(products[np.ix_(train, train)], truth[train], penalty)
 
 
 def held_out_scores(products: NDArray, truth: NDArray, train: NDArray, penalty: float) -> NDArray:

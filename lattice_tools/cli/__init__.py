@@ -1,6 +1,7 @@
 """The ``lattice`` command. A subcommand's module is imported only when it runs."""
 
 import gc
+import logging
 import sqlite3
 import warnings
 from importlib import import_module
@@ -22,6 +23,7 @@ _COMMANDS = {
     "data": ("data", "List and download the data sets."),
     "book": ("book", "Write the book's notebooks into a folder and build them."),
     "lab": ("lab", "Open your own copies of the notebooks in JupyterLab."),
+    "upgrade": ("upgrade", "Bring your scripts and notebooks to today's import paths."),
 }
 _EXTRAS = {
     "book": "jupyter_book jupytext pandas skimage",
@@ -95,6 +97,9 @@ def run() -> None:
     # Once glibc has freed so large a block, it reuses smaller ones and asks for no fresh pages.
     bytes(31 << 20)
     gc.set_threshold(100_000)  # imports make many objects and no garbage
+    core = logging.getLogger("lattice_core")  # it says when it is compiling
+    core.setLevel(logging.INFO)
+    core.addHandler(logging.StreamHandler())
     try:
         main(prog_name="lattice")
     finally:

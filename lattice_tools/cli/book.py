@@ -23,9 +23,14 @@ def book(folder: Path, no_build: bool) -> None:
             raise ModuleNotFoundError(name=module)
     from ..pages.folder import write_folder
 
-    for message in write_folder(folder).messages(folder):
+    update = write_folder(folder)
+    for message in update.messages(folder):
         click.echo(message, err=True)
     click.echo(f"The notebooks are in {folder / 'book'}", err=True)
+    if advice := update.upgrade_advice(folder):
+        if not no_build:
+            raise ValueError(advice)  # the build would fail, and only minutes later
+        click.echo(advice, err=True)
     if no_build:
         return
     from ..datasets.published import anchor_data_folder

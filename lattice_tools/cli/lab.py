@@ -33,6 +33,8 @@ def lab(arguments: tuple[str, ...], no_start: bool) -> None:
     for message in copies.messages(folder):
         click.echo(message, err=True)
     click.echo(f"Your notebooks are in {folder}", err=True)
+    if advice := copies.upgrade_advice(folder):
+        click.echo(advice, err=True)
     if no_start:
         return
     from jupyterlab.labapp import LabApp

@@ -1,6 +1,6 @@
 """The words of many images, counted once: their Gram matrices in memory, and the rest on disk."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from functools import cached_property
 from itertools import combinations_with_replacement
 
@@ -85,7 +85,7 @@ class Bags:
             total += np.float32(weight / self.shares[name]) * self._grams[name][block]
         return total
 
-    def primal(self, mixtures: list[KernelWeights], duals: NDArray) -> NDArray[np.float32]:
+    def primal(self, mixtures: Sequence[KernelWeights], duals: NDArray) -> NDArray[np.float32]:
         """Turn weights of images into weights of words. Both are shaped (mixture, SVM, ...)."""
         by_image = np.ascontiguousarray(duals.reshape(-1, self.count).T, np.float32)
         total = np.zeros((by_image.shape[1], self.width), np.float32)

@@ -4,6 +4,7 @@ from typing import Any
 
 from .heads import Head
 from .scorer import Scorer
+from .windows import Pooling
 
 
 def describe(scorer: Scorer) -> dict[str, str]:
@@ -36,8 +37,8 @@ def _background(scorer: Scorer) -> str:
 
 
 def _windows(head: Head, names: list[Any]) -> str:
-    if not head.pooling:
+    if head.pooling is Pooling.WHOLE:
         return "none, the whole picture counts"
     if len(names) > 2:
         return "they seek each class"
-    return f"they seek {names[1] if head.pooling > 0 else names[0]}"
+    return f"they seek {names[1] if head.pooling is Pooling.HIGHEST else names[0]}"

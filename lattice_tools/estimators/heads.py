@@ -5,7 +5,9 @@ from dataclasses import dataclass, replace
 import numpy as np
 from numpy.typing import NDArray
 
-from .windows import pooled
+from lattice_core._base.checks import positive_number
+
+from .windows import REGIONS, Pooling, pooled
 
 
 @dataclass(frozen=True)
@@ -20,7 +22,7 @@ class Head:
         What each SVM adds to its score.
     drift : float32 array of shape (SVMs,)
         How much higher it scores from every second patch than from all.
-    pooling : {0, 1, -1}
+    pooling : Pooling
         Whether to score the whole image, its highest windows or its lowest.
     slope : float or None
         What scores are multiplied by to give log odds. None if that is not known.
@@ -31,9 +33,14 @@ class Head:
     coef: NDArray[np.float32]
     intercept: NDArray[np.float32]
     drift: NDArray[np.float32]
-    pooling: int
+    pooling: Pooling
     slope: float | None
     kernel_weights: dict[str, float]
+
+    @property
+    def regions(self) -> int:
+        """The number of regions along each side of a picture that its words must be counted in."""
+        return 1 if self.pooling is Pooling.WHOLE else REGIONS
 
     def offset(self, stride: int) -> NDArray[np.float32]:
         """Return what each SVM adds to its score at a stride."""
@@ -60,8 +67,10 @@ class Head:
                 raise ValueError(f"the SVM's weights must be float32 of shape {shape}")
             if not np.isfinite(weights).all():
                 raise ValueError("the SVM's weights must be finite")
-        if self.pooling not in (0, 1, -1) or not (self.slope is None or self.slope > 0):
-            raise ValueError("a head pools by 0, 1 or -1, and has a positive slope or none")
+        if self.slope is not None:
+            positive_number("a head's slope", self.slope)
+        for part, weight in self.kernel_weights.items():
+            positive_number(f"the weight of {part}", weight)
 
 
 def map_order(classes: int, background: int | None) -> list[int]:

@@ -1,61 +1,38 @@
 """Learning heads: the training images choose kernel weights and pooling, and set the thresholds."""
 
-from collections.abc import Iterator, Sequence
-from dataclasses import replace
-from math import ceil
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
-from sklearn.svm import SVC
 
 from lattice_core.parallel import imap
 
-from ..folders.splits import FOLDS, even_sample, interleaved_folds
 from .bags import Bags, KernelWeights
-from .calibration import calibrate, midpoints, targets
+from .calibration import calibrate, midpoints
 from .heads import Head
+from .holding_out import held_out_folds, held_out_sample, may_train
 from .settings import Settings
-from .windows import pooled, window_features, window_scores
+from .svms import Svms, fit_svms, leave_one_out
+from .windows import Pooling, pooled, window_features, window_scores
 
 #: The shares of the whole weight that are tried for a part, in the order in which parts join.
 SHARES = {"texture": (0.2, 0.5, 0.75), "colour": (0.1, 0.2, 0.35, 0.5)}
 
 
-def held_out_sample(labels: NDArray[np.intp]) -> NDArray[np.intp]:
-    """Return the rows of the images that `fit_heads` chooses and calibrates on."""
-    return even_sample(labels, 400, 20)
+class HeldOutScores(NamedTuple):
+    """The (window, SVM) scores of held-out images, each under its place among the rows."""
+
+    #: From all patches.
+    dense: dict[int, NDArray]
+    #: From every second patch, for the few images that were also counted so.
+    sparse: dict[int, NDArray]
 
 
-def fit_svm(gram: NDArray, truth: NDArray, penalty: float) -> SVC:
-    """Fit an SVM to the Gram matrix of some images, with all classes weighing alike."""
-    return SVC(C=penalty, kernel="precomputed", class_weight="balanced").fit(gram, truth)
-
-
-def leave_one_out(gram: NDArray, labels: NDArray, groups: NDArray, penalty: float) -> NDArray:
-    """Score each image by a least-squares SVM that was fitted to all the other groups.
-
-    One inverse gives every such score exactly, for all classes at once.
-    """
-    wanted = 2.0 * targets(labels) - 1
-    inverse = np.linalg.inv(gram + 1 + np.eye(len(labels)) / penalty)
-    duals = inverse @ wanted
-    residuals = duals / np.diag(inverse)[:, None]
-    names, sizes = np.unique(groups, return_counts=True)
-    for name in names[sizes > 1]:
-        own = np.flatnonzero(groups == name)
-        residuals[own] = np.linalg.solve(inverse[np.ix_(own, own)], duals[own])
-    return wanted - residuals
-
-
-def fit_heads(
-    settings: Settings,
-    bags: Bags,
-    rows: NDArray,
-    labels: NDArray,
-    groups: NDArray,
-    background: int | None,
-) -> list[Head]:
-    """Fit the heads that the settings ask for.
+@dataclass(frozen=True)
+class Learner:
+    """Fits the heads that the settings ask for to some images.
 
     Parameters
     ----------
@@ -69,114 +46,121 @@ def fit_heads(
     background : int or None
         The number of the class that the user has said shows no object.
     """
-    if settings.is_plain:  # whole images and the SVMs' own thresholds, as in the paper
-        (coef,), (intercept,) = fit_svms(bags, [bags.shares], rows, labels, settings.C)
-        return [Head(coef, intercept, np.zeros_like(intercept), 0, None, bags.shares)]
 
-    mixtures: list[KernelWeights] = [bags.shares]
-    if settings.lattice is None and settings.selection == "common":
-        sample = held_out_sample(labels)
-        mixtures = _choose_weights(bags, rows[sample], labels[sample], groups[sample], settings.C)
-    elif settings.lattice is None and "colour" in bags.shares:
-        mixtures.append({name: x for name, x in bags.shares.items() if name != "colour"})
-    sides = [1] if labels.max() > 1 else {None: [1, -1], 0: [1], 1: [-1]}[background]
-    poolings = {False: [0], True: sides, "auto": [0, *sides]}[settings.windows]
-    heads = _calibrated_heads(bags, rows, labels, groups, settings.C, mixtures, poolings)
-    if settings.selection == "discriminative":  # its words have seen the held-out images' labels
-        return [replace(head, slope=None) for head in heads]
-    return heads
+    settings: Settings
+    bags: Bags
+    rows: NDArray
+    labels: NDArray
+    groups: NDArray
+    background: int | None
 
+    def heads(self) -> list[Head]:
+        """Return a head, and a second one for grey pictures if the first uses colour."""
+        if self.settings.is_plain:
+            return [self._papers_head()]
+        mixtures = self._mixtures()
+        held_out = self._held_out_scores(mixtures)
+        heads = list(map(self._calibrated, mixtures, self._fit(mixtures), held_out))
+        if self.settings.selection == "discriminative":
+            # Its words have seen the labels of the held-out images, so it would be too sure.
+            return [replace(head, slope=None) for head in heads]
+        return heads
 
-def _choose_weights(
-    bags: Bags, rows: NDArray, labels: NDArray, groups: NDArray, penalty: float
-) -> list[KernelWeights]:
-    """Add texture and then colour to shape, each at the share that predicts held-out images best.
+    def _fit(self, mixtures: Sequence[KernelWeights], train: NDArray | None = None) -> list[Svms]:
+        """Fit the SVMs of each mixture to the images that are true in ``train``, or to all."""
+        chosen = np.s_[:] if train is None else train
+        rows, labels = self.rows[chosen], self.labels[chosen]
+        return fit_svms(self.bags, mixtures, rows, labels, self.settings.C)
 
-    If colour is of use, the weights for grey pictures follow those with colour.
-    """
+    def _papers_head(self) -> Head:
+        """Score whole images, and keep the SVMs' own thresholds."""
+        weights = self.bags.shares
+        (svms,) = self._fit([weights])
+        no_drift = np.zeros_like(svms.intercept)
+        return Head(svms.coef, svms.intercept, no_drift, Pooling.WHOLE, None, weights)
 
-    def loss(weights: KernelWeights) -> float:
-        scores = leave_one_out(bags.gram(weights, rows), labels, groups, penalty)
+    def _mixtures(self) -> list[KernelWeights]:
+        """Return the kernel weights of each head."""
+        shares = self.bags.shares
+        if self.settings.lattice is not None:
+            return [shares]
+        if self.settings.selection == "common":
+            grey = self._best_with("texture", {"shape": 1.0})
+            coloured = self._best_with("colour", grey)
+        else:
+            grey = {part: share for part, share in shares.items() if part != "colour"}
+            coloured = shares
+        return [grey] if coloured == grey else [coloured, grey]
+
+    def _best_with(self, part: str, weights: KernelWeights) -> KernelWeights:
+        """Add a part at the share that predicts held-out images best, which may be none."""
+        tried = [weights]
+        for share in SHARES[part] if part in self.bags.shares else ():
+            others = {name: (1 - share) * weight for name, weight in weights.items()}
+            tried.append(others | {part: share})
+        return min(tried, key=self._loss)
+
+    def _loss(self, weights: KernelWeights) -> float:
+        """Return the cross-entropy of leave-one-out scores under some kernel weights."""
+        sample = held_out_sample(self.labels)
+        gram, labels = self.bags.gram(weights, self.rows[sample]), self.labels[sample]
+        scores = leave_one_out(gram, labels, self.groups[sample], self.settings.C)
         return calibrate(scores, labels).loss
 
-    def best_with(part: str, weights: KernelWeights) -> KernelWeights:
-        shares = SHARES[part] if part in bags.shares else ()
-        tried = [{name: (1 - x) * weights[name] for name in weights} | {part: x} for x in shares]
-        return min([weights, *tried], key=loss)
+    def _poolings(self) -> list[Pooling]:
+        """List the poolings to choose from. The one SVM of two classes may seek either."""
+        if self.labels.max() > 1 or self.background == 0:
+            by_windows = [Pooling.HIGHEST]
+        elif self.background == 1:
+            by_windows = [Pooling.LOWEST]
+        else:
+            by_windows = [Pooling.HIGHEST, Pooling.LOWEST]
+        if self.settings.windows == "auto":
+            return [Pooling.WHOLE, *by_windows]
+        return by_windows if self.settings.windows else [Pooling.WHOLE]
 
-    grey = best_with("texture", {"shape": 1.0})
-    coloured = best_with("colour", grey)
-    return [grey] if coloured == grey else [coloured, grey]
+    def _held_out_scores(self, mixtures: Sequence[KernelWeights]) -> list[HeldOutScores]:
+        """Under each mixture, score the held-out images by SVMs that have not seen their fold."""
+        found = [HeldOutScores({}, {}) for _ in mixtures]
+        for held in held_out_folds(self.labels, self.groups):
+            fitted = self._fit(mixtures, may_train(self.labels, self.groups, held))
+            sparser = [n for n in held if self.bags.has(self.rows[n], stride=2)]
+            for scores, own in zip(found, self._window_scores(fitted, held, stride=1)):
+                scores.dense.update(own)
+            for scores, own in zip(found, self._window_scores(fitted, sparser, stride=2)):
+                scores.sparse.update(own)
+        return found
 
+    def _window_scores(
+        self, fitted: Sequence[Svms], held: Sequence[int] | NDArray, stride: int
+    ) -> list[dict[int, NDArray]]:
+        """Score the windows of some images by each of several sets of SVMs."""
 
-def _calibrated_heads(
-    bags: Bags,
-    rows: NDArray,
-    labels: NDArray,
-    groups: NDArray,
-    penalty: float,
-    mixtures: list[KernelWeights],
-    poolings: Sequence[int],
-) -> list[Head]:
-    """Fit a head for each mixture. Scores out of fold choose its pooling and calibrate it."""
-    dense: dict[int, NDArray] = {}  # the (mixture, window, SVM) scores of each held-out image
-    sparse: dict[int, NDArray] = {}  # the same from every second patch, for a few of them
-    for held, train in _folds(labels, groups):
-        svms = fit_svms(bags, mixtures, rows[train], labels[train], penalty)
-        dense |= _window_scores(bags, rows, held, 1, *svms)
-        sparse |= _window_scores(bags, rows, [n for n in held if bags.has(rows[n], 2)], 2, *svms)
+        def score(n: int) -> list[NDArray]:
+            bag = self.bags.bag(self.rows[n], stride)
+            features = window_features(bag, self.bags.damping)
+            return [window_scores(bag.words, features, x.coef) + x.intercept for x in fitted]
 
-    heads, truth = [], labels[list(dense)]
-    for h, (coef, intercept) in enumerate(zip(*fit_svms(bags, mixtures, rows, labels, penalty))):
-        scores = np.stack([each[h] for each in dense.values()], axis=1)
-        fits = {pooling: calibrate(pooled(scores, pooling), truth) for pooling in poolings}
-        pooling, fit = min(fits.items(), key=lambda item: item[1].loss)
-        drift = np.zeros(len(coef))
-        if set(labels[list(sparse)]) == set(labels):
-            rises = [pooled(sparse[n][h], pooling) - pooled(dense[n][h], pooling) for n in sparse]
-            drift = midpoints(np.array(rises), labels[list(sparse)])
-        offsets = (intercept - fit.thresholds).astype(np.float32), drift.astype(np.float32)
-        heads.append(Head(coef, *offsets, pooling, fit.slope, dict(mixtures[h])))
-    return heads
+        by_image = imap(score, held, self.bags.threads, "calibrating")
+        return [dict(zip(held, scores)) for scores in zip(*by_image)]
 
+    def _calibrated(self, weights: KernelWeights, svms: Svms, held_out: HeldOutScores) -> Head:
+        """Give SVMs the pooling, the thresholds and the slope that suit the held-out images."""
+        scores = np.stack(list(held_out.dense.values()), axis=1)
+        truth = self.labels[list(held_out.dense)]
+        fits = {pooling: calibrate(pooled(scores, pooling), truth) for pooling in self._poolings()}
+        pooling = min(fits, key=lambda tried: fits[tried].loss)
+        intercept = (svms.intercept - fits[pooling].thresholds).astype(np.float32)
+        drift = self._drift(held_out, pooling, len(intercept))
+        return Head(svms.coef, intercept, drift, pooling, fits[pooling].slope, dict(weights))
 
-def _folds(labels: NDArray, groups: NDArray) -> Iterator[tuple[NDArray, NDArray]]:
-    """Yield some of the sample, and the images that may train the SVMs which score them."""
-    sample, sizes = held_out_sample(labels), np.bincount(labels)
-    count = ceil(FOLDS * np.max(np.bincount(labels[sample]) / sizes))  # fewer for many images
-    folds = interleaved_folds(labels[sample], groups[sample], count)
-    for fold in np.unique(folds):
-        held = sample[folds == fold]
-        train = ~np.isin(groups, groups[held])
-        missing = ~np.isin(labels, labels[train])  # a class of one group cannot spare it
-        yield held, train | missing
-
-
-def fit_svms(
-    bags: Bags, mixtures: list[KernelWeights], rows: NDArray, labels: NDArray, penalty: float
-) -> tuple[NDArray[np.float32], NDArray[np.float32]]:
-    """Return the weights (mixture, SVM, word) and the intercepts (mixture, SVM)."""
-    wanted = targets(labels).T
-    duals = np.zeros((len(mixtures), len(wanted), bags.count))
-    intercepts = np.zeros(duals.shape[:2], np.float32)
-    for m, weights in enumerate(mixtures):
-        gram = bags.gram(weights, rows)
-        for s, truth in enumerate(wanted):
-            sign = 1 if truth[0] else -1  # so that the solver's course does not depend on names
-            svm = fit_svm(gram, truth == truth[0], penalty)
-            duals[m, s, rows[svm.support_]] = sign * svm.dual_coef_[0]
-            intercepts[m, s] = sign * svm.intercept_[0]
-    return bags.primal(mixtures, duals), intercepts
-
-
-def _window_scores(
-    bags: Bags, rows: NDArray, held: Sequence[int] | NDArray, stride: int, *svms: NDArray
-) -> dict[int, NDArray]:
-    """Score the windows of the images ``rows[held]`` by each mixture's `fit_svms`."""
-
-    def score(n: int) -> NDArray:
-        bag = bags.bag(rows[n], stride)
-        features = window_features(bag, bags.damping)
-        return np.array([window_scores(bag.words, features, w) + b for w, b in zip(*svms)])
-
-    return dict(zip(held, imap(score, held, bags.threads, "calibrating")))
+    def _drift(self, held_out: HeldOutScores, pooling: Pooling, svms: int) -> NDArray[np.float32]:
+        """Return how much higher each SVM scores from every second patch than from all."""
+        labels = self.labels[list(held_out.sparse)]
+        if set(labels) != set(self.labels):
+            return np.zeros(svms, np.float32)
+        rises = [
+            pooled(scores, pooling) - pooled(held_out.dense[n], pooling)
+            for n, scores in held_out.sparse.items()
+        ]
+        return midpoints(np.array(rises), labels).astype(np.float32)

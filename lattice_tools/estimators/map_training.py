@@ -3,7 +3,6 @@
 from collections import defaultdict
 from dataclasses import replace
 from functools import partial
-from math import ceil
 
 import numpy as np
 from numpy.typing import NDArray
@@ -11,7 +10,8 @@ from numpy.typing import NDArray
 from .. import evidence
 from ..folders.splits import even_sample, evenly_spaced
 from ..localization import Localizer
-from ..localization.default import Census, DefaultRule, Histograms, histograms
+from ..localization.default import Census, Histograms, histograms, take_censuses
+from ..localization.learning import learn_prior
 from ..localization.prior import Evidence, Prior
 from ..localization.refinement import side_for
 from ..preparation import Prepared
@@ -19,10 +19,11 @@ from ..vocabulary.finder import Finder
 from ..vocabulary.inputs import Labels
 from .bags import Bags
 from .heads import map_order
-from .learning import fit_svms
+from .holding_out import few_of_each, may_train
 from .maps import Mapper
 from .reading import TrainingImages
 from .scorer import Scorer
+from .svms import fit_svms
 
 _EACH, _LEAST, _TOTAL = 12, 4, 120  # how many held-out images the priors are learnt from
 
@@ -55,28 +56,29 @@ class MapTraining:
         priors come from a few held-out images, and a localizer and SVMs that have not seen them.
         """
         labels = self._labels[rows]
-        held, train = _held_out(labels, groups)
+        held = few_of_each(labels, groups, _EACH)
+        train = may_train(labels, groups, held)
         censuses = self._without(self._censuses, np.setdiff1d(self._rows, rows), finder)
         fewer = self._without(censuses, rows[~train], finder)
 
-        mixtures: list = [head.kernel_weights for head in scorer.heads]
-        coefs, _ = fit_svms(bags, mixtures, rows[train], labels[train], scorer.settings.C)
-        heads = [replace(head, coef=coef) for head, coef in zip(scorer.heads, coefs)]
+        mixtures = [head.kernel_weights for head in scorer.heads]
+        unseeing = fit_svms(bags, mixtures, rows[train], labels[train], scorer.settings.C)
+        heads = [replace(head, coef=svms.coef) for head, svms in zip(scorer.heads, unseeing)]
         mapper = Mapper(scorer.settings, finder, heads, self._localizer(fewer), self._order)
         assert scorer.statistics is not None
-        priors = self._priors(mapper, rows[held], side_for(scorer.statistics.scale.area))
-        return self._localizer(censuses, priors)
+        localizer = self._localizer(censuses)
+        localizer.priors = self._priors(mapper, rows[held], side_for(scorer.statistics.scale.area))
+        return localizer
 
-    def _localizer(self, censuses: list[Census], priors: list[Prior] | None = None) -> Localizer:
-        tables, chance = DefaultRule.learn(evidence.LATTICE, [censuses[n] for n in self._order])
-        return Localizer(tables, chance, priors)
+    def _localizer(self, censuses: list[Census]) -> Localizer:
+        return Localizer.from_censuses([censuses[label] for label in self._order])
 
     def _without(self, censuses: list[Census], rows: NDArray, finder: Finder) -> list[Census]:
         """Read some images again, and take them out of the censuses."""
-        leaving = [Census(evidence.LATTICE) for _ in censuses]
         counted, read = np.intersect1d(rows, self._rows), finder.reader.prepare
-        for row, own in self._images.map(counted, read, "holding out", _histograms):
-            leaving[self._labels[row]].add(own)
+        again = self._images.map(counted, read, "holding out", _histograms)
+        labelled = ((self._labels[row], own) for row, own in again)
+        leaving = take_censuses(evidence.LATTICE, len(censuses), labelled)
         return [x - less if 0 < less.size < x.size else x for x, less in zip(censuses, leaving)]
 
     def _priors(self, mapper: Mapper, rows: NDArray, side: int) -> list[Prior] | None:
@@ -96,21 +98,8 @@ class MapTraining:
                 found[label, label == self._labels[row]].append(own)
         if len(found) < 2 * len(self._order):  # files have vanished, and the caller skips such
             return None
-        priors = [Prior.learn(found[label, True], found[label, False]) for label in self._order]
+        priors = [learn_prior(found[label, True], found[label, False]) for label in self._order]
         return [prior.without_direction() if mapper.settings.rotate else prior for prior in priors]
-
-
-def _held_out(labels: NDArray, groups: NDArray) -> tuple[NDArray[np.bool_], NDArray[np.bool_]]:
-    """Hold out some groups of each class, a third at most. Say which images may still train."""
-    chosen = []
-    for label in np.unique(labels):
-        own = groups[labels == label]
-        distinct = own[np.sort(np.unique(own, return_index=True)[1])]
-        share = min(_EACH / len(own), 1 / 3)
-        chosen.append(evenly_spaced(distinct, ceil(share * len(distinct) - 1e-9)))
-    held = np.isin(groups, np.concatenate(chosen))
-    missing = ~np.isin(labels, labels[~held])  # a class of one group cannot spare it
-    return held, ~held | missing
 
 
 def _histograms(_: int, image: Prepared) -> Histograms:

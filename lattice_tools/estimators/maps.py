@@ -17,7 +17,7 @@ from ..preparation import Prepared
 from ..vocabulary.finder import Finder
 from .heads import Head, by_class
 from .settings import Settings
-from .windows import REGIONS, window_features, window_scores
+from .windows import window_features, window_scores
 
 _SMALL = 400 * 400  # in a larger picture, every second patch is enough
 _POWER = 0.7  # evidence is damped, so that a few strong patches do not outweigh a whole object
@@ -46,7 +46,7 @@ class Mapper(NamedTuple):
         head = self.heads[0] if image.coloured else self.heads[-1]
         stride = 1 if image.grey.size <= _SMALL else 2
         found = list(self.finder.look_up(image, stride))
-        bag = self.finder.bag_of(found, image.shape, REGIONS if head.pooling else 1, stride)
+        bag = self.finder.bag_of(found, image.shape, head.regions, stride)
         features = window_features(bag, self.settings.damping)
         scores = head.scores(window_scores(bag.words, features, head.coef), stride)
         per_patch = features[0] / bag.counts.sum(axis=(0, 1), dtype=np.float32)

@@ -8,7 +8,6 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from lattice_core.hashing import BinTable
 from lattice_core.images import ImageLike
 from lattice_core.runner import Runner, Skip, map_usable
 
@@ -19,6 +18,7 @@ from ..preparation import Prepared
 from ..retrieval import Traits
 from ..vocabulary import Bag
 from ..vocabulary.bags import Tally, bag_of
+from ..vocabulary.census import BinCensus
 from ..vocabulary.finder import Finder
 from ..vocabulary.histograms import Histogram, histograms
 from ..vocabulary.inputs import Reader
@@ -90,8 +90,8 @@ class TrainingImages:
         return self.count(rows, finder.reader, partial(_bags, finder), "finding words")
 
 
-class BinCensus:
-    """Counts the images that hold each bin, and keeps their histograms until there are words.
+class KeptHistograms:
+    """Takes a census of some images, and keeps their histograms until there are words.
 
     Parameters
     ----------
@@ -102,32 +102,28 @@ class BinCensus:
 
     Attributes
     ----------
-    tables : list of BinTable
-        For each lattice, the number of images that hold each bin.
-    kept : list of int
-        The rows of the images whose histograms are kept.
+    census : BinCensus
+        The number of images that hold each bin.
+    rows : list of int
+        The images whose histograms are kept.
     """
 
     def __init__(self, settings: WordSettings, spill: Spill) -> None:
         self.settings, self._spill = settings, spill
-        self.tables = [BinTable(lattice) for lattice in settings.lattices]
-        self.kept: list[int] = []
+        self.census = BinCensus(settings.lattices)
+        self.rows: list[int] = []
 
     def count(self, images: TrainingImages, rows: Iterable[int]) -> None:
         """Read some images, and take their bins in."""
         counter = partial(_histograms, self.settings)
         for row, (shape, own) in images.count(rows, self.settings.reader, counter, "counting"):
-            bins = [table.enter(x.keys).take(x.rows) for table, x in zip(self.tables, own)]
+            bins = self.census.add(own)
             if self._spill.nbytes < _KEPT_BYTES:
-                self.kept.append(row)
-                self._spill[row] = (
-                    shape,
-                    [x.astype(np.int32) for x in bins],
-                    [x.counts for x in own],
-                )
+                self.rows.append(row)
+                self._spill[row] = shape, bins, [histogram.counts for histogram in own]
 
     def bags(self, row: int, finder: Finder, words: list[NDArray]) -> dict[int, Bag]:
-        """Return a kept image's bag under each stride, given the word of each bin of the tables."""
+        """Return a kept image's bag under each stride, given the word of each bin of the census."""
         shape, bins, counts = self._spill[row]
 
         def tallies(stride: int) -> Iterator[Tally]:

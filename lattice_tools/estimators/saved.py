@@ -5,6 +5,8 @@ from typing import Any
 
 import numpy as np
 
+from lattice_core._base.checks import truth_value
+
 from ..retrieval.fingerprints import FINGERPRINT_WORDS
 from ..retrieval.looks import Familiar
 from ..vocabulary.words import Words, loaded_settings
@@ -13,6 +15,7 @@ from .scale import Scale
 from .scorer import Scorer
 from .settings import Settings
 from .statistics import Statistics
+from .windows import Pooling
 
 # The key in a file of each field of a head.
 _HEAD_KEYS = {
@@ -47,22 +50,29 @@ def scorer_from(state: dict[str, Any]) -> Scorer:
         raise ValueError("a classifier needs a vocabulary")
     if localizer is not None and getattr(localizer, "n_classes", 0) != len(classes):
         raise ValueError("the localizer must know the classifier's classes")
-    heads = [Head(**{field: x[key] for field, key in _HEAD_KEYS.items()}) for x in state["heads"]]
+    heads = list(map(_head_from, state["heads"]))
     if len(heads) not in (1, 2):
         raise ValueError("a classifier has one head, or one for colour and one for grey")
     for head in heads:
         head.check(1 if len(classes) == 2 else len(classes), sum(words.sizes))
     settings = Settings(**loaded_settings(state["settings"]))
-    statistics = state["survey"] and _statistics_from(state["survey"])
+    statistics = None if state["survey"] is None else _statistics_from(state["survey"])
     return Scorer(settings, classes, background, words, heads, statistics, localizer)
+
+
+def _head_from(state: dict[str, Any]) -> Head:
+    fields = {field: state[key] for field, key in _HEAD_KEYS.items()}
+    fields["pooling"] = Pooling(fields["pooling"])
+    return Head(**fields)
 
 
 def _statistics_from(state: dict[str, Any]) -> Statistics:
     fingerprints = state["fingerprints"]
     if fingerprints.dtype != np.uint64 or fingerprints.shape[1:] != (FINGERPRINT_WORDS,):
         raise ValueError(f"a fingerprint is {FINGERPRINT_WORDS} words of uint64")
-    familiar = Familiar(**state["familiar"]) if state.get("familiar") else None
-    return Statistics(Scale(**state["scale"]), fingerprints, state["knows_blanks"], familiar)
+    familiar = None if state.get("familiar") is None else Familiar(**state["familiar"])
+    knows_blanks = truth_value("knows_blanks", state["knows_blanks"])
+    return Statistics(Scale(**state["scale"]), fingerprints, knows_blanks, familiar)
 
 
 def _migrated(state: dict[str, Any]) -> dict[str, Any]:
@@ -70,7 +80,8 @@ def _migrated(state: dict[str, Any]) -> dict[str, Any]:
     names, chosen, settings = state["classes"].tolist(), state["object"], state["settings"]
     if chosen not in (names if len(names) == 2 else [None]):
         raise ValueError("the object must be one of two classes")
-    pooling = (-1 if chosen == names[0] else 1) if settings["windows"] else 0
+    by_windows = Pooling.LOWEST if chosen == names[0] else Pooling.HIGHEST
+    pooling = by_windows if settings["windows"] else Pooling.WHOLE
     head = {"coef": state["coef"], "intercept": state["intercept"], "seek": pooling}
     head |= {"drift": np.zeros_like(state["intercept"]), "slope": None, "mix": {}}
     return state | {

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from lattice_core._base.checks import whole_number
+from lattice_core._base.checks import truth_value, whole_number
 
 #: The most pixels that pictures are resized to, unless ``max_side`` says otherwise.
 AREA = 640 * 480
@@ -44,8 +44,11 @@ class Scale:
 
     def __post_init__(self) -> None:
         whole_number("area", self.area, 1, 80_000_000)
+        truth_value("resized", self.resized)
         if np.shape([self.shortest, self.longest]) != (2, 2):
             raise ValueError("a scale needs the range of the shorter and of the longer sides")
+        for side in *self.shortest, *self.longest:
+            whole_number("a picture's side", side)
 
     @classmethod
     def learn(cls, shapes: NDArray, labels: NDArray, resize: bool | str, limit: bool) -> "Scale":

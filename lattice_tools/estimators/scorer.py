@@ -21,7 +21,7 @@ from ..vocabulary.words import Words
 from .heads import Head, map_order, probabilities
 from .settings import Settings
 from .statistics import Statistics
-from .windows import REGIONS, window_features, window_scores
+from .windows import window_features, window_scores
 
 if TYPE_CHECKING:
     from ..localization import Localizer
@@ -245,7 +245,7 @@ class Scorer:
         return self.heads[0] if coloured else self.heads[-1]
 
     def _bag(self, image: Prepared) -> Bag:
-        regions = REGIONS if self._head(image.coloured).pooling else 1
+        regions = self._head(image.coloured).regions
         return self.finder.bag(image, regions, self.settings.test_stride)
 
     def _index(self, label: Any) -> int:

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, fields
 from typing import Any
 
-from lattice_core._base.checks import positive_number, whole_number
+from lattice_core._base.checks import positive_number, truth_value, whole_number
 from lattice_core.lattice import ImageLattice
 
 from ..vocabulary.words import WordSettings
@@ -42,8 +42,7 @@ class Settings:
         for name, value in ("windows", self.windows), ("resize", self.resize):
             if value not in ("auto", False, True):
                 raise ValueError(f"{name} is 'auto', True or False, not {value!r}")
-        if self.colour not in (False, True):
-            raise ValueError(f"colour is True or False, not {self.colour!r}")
+        truth_value("colour", self.colour)
         whole_number("test_stride", self.test_stride, 1, _MAX_STRIDE)
         if self.damping not in DAMPING:
             raise ValueError(f"damping is 'log' or 'sqrt', not {self.damping!r}")

@@ -7,7 +7,6 @@ import logging
 from collections.abc import Sequence
 from contextlib import ExitStack, closing
 from dataclasses import replace
-from functools import partial
 from typing import Self
 
 import numpy as np
@@ -16,7 +15,7 @@ from numpy.typing import ArrayLike, NDArray
 from lattice_core.images import ImageLike
 from lattice_core.lattice import ColourLattice
 from lattice_core.parallel import imap
-from lattice_core.runner import LocalSums, Runner, Skip, Threads
+from lattice_core.runner import Runner, Skip, Threads
 
 from .._base.spill import Spill
 from ..folders.splits import even_sample
@@ -25,16 +24,17 @@ from ..preparation import prepared_shape
 from ..retrieval import Copies, Traits
 from ..retrieval.looks import Familiar
 from ..vocabulary import Bag
-from ..vocabulary.counting import count_bins
+from ..vocabulary.counting import counts_by_class
 from ..vocabulary.finder import Finder
 from ..vocabulary.inputs import Labels, encode_groups
 from ..vocabulary.words import Words, WordSettings
 from .bags import Bags
 from .heads import map_order
+from .holding_out import held_out_sample
 from .lattices import Contrast, default_lattices, part_of
-from .learning import fit_heads, held_out_sample
+from .learning import Learner
 from .map_training import MapTraining
-from .reading import BinCensus, TrainingImages
+from .reading import KeptHistograms, TrainingImages
 from .scale import Scale
 from .scorer import Answers, Scorer
 from .settings import Settings, check_count
@@ -166,11 +166,11 @@ class TrainingSet:
     def fit(self, rows: NDArray, groups: NDArray) -> Scorer:
         """Learn from some of the images. Those with the same value in ``groups`` share a fold."""
         labels = self.labels
-        heads = fit_heads(
+        learner = Learner(
             self.settings, self.bags, rows, labels.numbers[rows], groups, labels.stated
         )
         background = None if labels.background is None else labels.classes.item(labels.background)
-        learnt = self.words, heads, self.statistics, None
+        learnt = self.words, learner.heads(), self.statistics, None
         return Scorer(self.settings, labels.classes, background, *learnt)
 
     def with_maps(self, scorer: Scorer, rows: NDArray, groups: NDArray) -> Scorer:
@@ -226,19 +226,17 @@ class TrainingSet:
         if len(sample) > WORD_IMAGES:
             sample = self._sample(sample, WORD_IMAGES, 1)
         with closing(Spill()) as spill:
-            census = BinCensus(settings, spill)
-            census.count(self._images, sample)
+            kept = KeptHistograms(settings, spill)
+            kept.count(self._images, sample)
             settings = self._with_useful_colour(settings, np.intersect1d(sample, self.rows))
-            tables = census.tables[: len(settings.lattices)]  # that for colour is the last
-            sums = LocalSums([{(number, 0): table for number, table in enumerate(tables)}])
-            self._set_words(Words.select(settings, sums, [0]))
-            words = [own[table.keys] for own, table in zip(self.words.tables, tables)]
+            self._set_words(kept.census.words(settings))
+            words = [own[bins.keys] for own, bins in zip(self.words.tables, kept.census.tables)]
 
             def convert(row: int) -> None:
-                self._add(row, census.bags(row, self.finder, words))
+                self._add(row, kept.bags(row, self.finder, words))
 
-            list(imap(convert, census.kept, self._threads, "finding words"))
-        for row, bags in self._images.bags(np.setdiff1d(self.rows, census.kept), self.finder):
+            list(imap(convert, kept.rows, self._threads, "finding words"))
+        for row, bags in self._images.bags(np.setdiff1d(self.rows, kept.rows), self.finder):
             self._add(row, bags)
 
     def _count_discriminative(self, settings: WordSettings) -> None:
@@ -248,9 +246,11 @@ class TrainingSet:
         images.traits.update(read)
         settings = self._with_useful_colour(settings, self.rows)
 
-        count = partial(_count_if_readable, settings, images.skip is not None)
-        labels = self.labels.numbers[self.rows].tolist()
-        with images.where.add_up(count, [images.images[row] for row in self.rows], labels) as sums:
+        usable, labels = [images.images[row] for row in self.rows], self.labels.numbers[self.rows]
+        skips = images.skip is not None
+        with counts_by_class(
+            settings.reader, settings.moves, usable, labels, images.where, skips
+        ) as sums:
             self._set_words(Words.select(settings, sums, self.labels.objects))
             if self.settings.maps == "paper":  # these come from the counts of the first lattice
                 order = map_order(len(self.labels.classes), self.labels.background)
@@ -298,16 +298,6 @@ class TrainingSet:
             )
         knows_blanks = bool(np.any(np.bincount(labels, blank) >= np.bincount(labels) / 10))
         return Statistics(self._scale, np.array([x.fingerprint for x in traits]), knows_blanks)
-
-
-def _count_if_readable(settings: WordSettings, skips: bool, image: ImageLike, label: int) -> dict:
-    try:
-        prepared = settings.reader.prepare(image)
-    except (OSError, ValueError):
-        if not skips:
-            raise
-        return {}  # it has vanished since it was checked, and the next reading names it
-    return count_bins(settings.reader, settings.moves, False, prepared, label)
 
 
 def _without_idle_words(scorer: Scorer) -> Scorer:

@@ -1,5 +1,6 @@
 """Scoring an image by its best windows, to find an object that fills little of it."""
 
+from enum import IntEnum
 from functools import reduce
 
 import numpy as np
@@ -14,6 +15,17 @@ REGIONS = 4
 WINDOWS = np.array(
     [(*corner, side) for side in (4, 3, 2) for corner in np.ndindex(5 - side, 5 - side)]
 )
+
+
+class Pooling(IntEnum):
+    """Which windows an image is judged by. A saved classifier holds the number."""
+
+    #: The whole image alone.
+    WHOLE = 0
+    #: The window of each size that scores highest.
+    HIGHEST = 1
+    #: The one that scores lowest, which seeks the first of two classes.
+    LOWEST = -1
 
 
 def window_counts(regions: NDArray, side: int) -> NDArray:
@@ -38,18 +50,15 @@ def window_scores(words: NDArray, features: NDArray, coef: NDArray) -> NDArray[n
     return np.einsum("wd,cd->wc", features, weights).astype(float)  # BLAS would spawn threads
 
 
-def best_windows(scores: NDArray, pooling: int) -> NDArray[np.intp]:
-    """Return the windows (rows) that each SVM (column) is judged by.
-
-    If ``pooling`` is 0 that is the whole image. If it is 1, it is the highest window of each size,
-    and if it is -1 the lowest.
-    """
-    if not pooling:
+def best_windows(scores: NDArray, pooling: Pooling) -> NDArray[np.intp]:
+    """Return the windows (rows) that each SVM (column) is judged by."""
+    if pooling is Pooling.WHOLE:
         return np.zeros((1, *scores.shape[1:]), np.intp)
     alike = [np.flatnonzero(WINDOWS[:, 2] == side) for side in (4, 3, 2)]
-    return np.array([rows[np.argmax(pooling * scores[rows], axis=0)] for rows in alike])
+    best = np.argmax if pooling is Pooling.HIGHEST else np.argmin
+    return np.array([rows[best(scores[rows], axis=0)] for rows in alike])
 
 
-def pooled(scores: NDArray, pooling: int) -> NDArray[np.float64]:
+def pooled(scores: NDArray, pooling: Pooling) -> NDArray[np.float64]:
     """Return each SVM's mean score over its `best_windows`."""
     return np.take_along_axis(scores, best_windows(scores, pooling), axis=0).mean(axis=0)

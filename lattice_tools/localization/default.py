@@ -3,7 +3,7 @@
 The steps of a map are in `lattice_tools.evidence`.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from copy import copy
 
 import numpy as np
@@ -45,20 +45,6 @@ class DefaultRule:
         if not (valid and chance.shape == (self.n_classes,) and within(chance, 0)):
             raise ValueError("a localizer needs a float64 chance level from 0 up for each class")
 
-    @staticmethod
-    def learn(
-        lattice: Lattice,
-        classes: Sequence["Census"],
-        floor: float = FLOOR,
-        by_contrast: bool = True,
-    ) -> tuple[list[BinTable], NDArray[np.float64]]:
-        """Return each class's evidence and chance level, from a census of each."""
-        everyone = Census(lattice)
-        for census in classes:
-            everyone += census
-        learnt = [_learn_class(lattice, own, everyone, floor, by_contrast) for own in classes]
-        return [table for table, _ in learnt], np.array([chance for _, chance in learnt])
-
     def map(self, grey: NDArray, label: int) -> NDArray[np.float32]:
         """Gather the evidence, spread it, and compare it with chance."""
         contrasts = evidence.contrast(grey)
@@ -96,7 +82,7 @@ class Census:
     """For each bin, how many images of a set contain it and how many patches fall in it."""
 
     def __init__(self, lattice: Lattice) -> None:
-        self.size = 0
+        self.lattice, self.size = lattice, 0
         self.images, self.patches = _empty(lattice), _empty(lattice)
 
     def add(self, image: Histograms) -> None:
@@ -121,17 +107,28 @@ class Census:
         return rest
 
 
+def take_censuses(
+    lattice: Lattice, classes: int, images: Iterable[tuple[int, Histograms]]
+) -> list[Census]:
+    """Return a census of each class, given each image's class and its `histograms`."""
+    censuses = [Census(lattice) for _ in range(classes)]
+    for label, own in images:
+        censuses[label].add(own)
+    return censuses
+
+
 def _less(tables: dict[Part, BinTable], others: dict[Part, BinTable]) -> dict[Part, BinTable]:
     return {part: x.with_values(x.counts - others[part][x.keys]) for part, x in tables.items()}
 
 
-def _learn_class(
-    lattice: Lattice, own: Census, everyone: Census, floor: float, by_contrast: bool
+def learn_class(
+    own: Census, everyone: Census, floor: float, by_contrast: bool
 ) -> tuple[BinTable, float]:
     """Return a class's evidence by (bin, size, band), and its mean over other classes' patches.
 
     Each patch in that mean is scored as if its own image had been left out of the census.
     """
+    lattice = own.lattice
     others, sizes = everyone.size - own.size, len(lattice.sizes)
     fewer = min(own.size, others)
 

@@ -14,7 +14,7 @@ from lattice_core.lattice import ImageLattice, Lattice
 from lattice_core.runner import runner
 
 from .. import evidence
-from .default import FLOOR, Census, DefaultRule, Histograms, histograms
+from .default import FLOOR, Census, DefaultRule, Histograms, histograms, learn_class, take_censuses
 from .paper import PaperRule
 from .prior import Prior
 
@@ -160,10 +160,20 @@ class Localizer:
         def count(image: ImageLike) -> Histograms:
             return histograms(lattice, lattice.read(image, max_side))
 
-        censuses = [Census(lattice) for _ in classes]
-        for tables, label in zip(runner(threads, scheduler).map(count, images, "learning maps"), y):
-            censuses[int(label)].add(tables)
-        return cls(*DefaultRule.learn(lattice, censuses, floor, by_contrast))
+        counted = runner(threads, scheduler).map(count, images, "learning maps")
+        censuses = take_censuses(lattice, len(classes), zip(y.astype(int), counted))
+        return cls.from_censuses(censuses, floor, by_contrast)
+
+    @classmethod
+    def from_censuses(
+        cls, censuses: Sequence[Census], floor: float = FLOOR, by_contrast: bool = True
+    ) -> "Localizer":
+        """Do the rest of `fit`, given a census of each class. A classifier starts here."""
+        everyone = Census(censuses[0].lattice)
+        for census in censuses:
+            everyone += census
+        tables, chance = zip(*(learn_class(own, everyone, floor, by_contrast) for own in censuses))
+        return cls(tables, np.array(chance))
 
     def likelihood_map(self, image: ImageLike, label: int = 1) -> NDArray[np.float32]:
         """Return a finite score for every pixel, positive where it speaks for the class.

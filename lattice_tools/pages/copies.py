@@ -1,6 +1,5 @@
 """The reader's own copies of the notebooks."""
 
-import hashlib
 import json
 import os
 from dataclasses import dataclass
@@ -18,6 +17,7 @@ from .folder import first_manifest
 from .notebooks import for_lab
 from .start_page import start_page
 from .update import Update
+from .written import is_changed_copy, json_hash, text_hash
 
 START = "start.ipynb"
 
@@ -58,14 +58,14 @@ def write_copies(folder: str | os.PathLike, root: Path = ROOT) -> Copies:
         notebook.cells.append(new_markdown_cell(links, id="where-next"))
 
     for name, notebook in notebooks.items():
-        if _is_changed(folder / name):
+        if is_changed_copy(folder / name):
             copies.kept.append(name)
         else:
             _write(notebook, folder / name)
     for name in former:
         if name in notebooks or not (folder / name).exists():
             continue
-        if _is_changed(folder / name):
+        if is_changed_copy(folder / name):
             copies.retired.append(name)
         else:
             (folder / name).unlink()
@@ -89,28 +89,18 @@ def _choose_start(
 
     If the reader has changed theirs and its links are out of date, the new one takes another name.
     """
-    changed = [name for name in former if _is_changed(folder / name)]
+    changed = [name for name in former if is_changed_copy(folder / name)]
     name, number = START, 1
     while True:
         notebook = start_page(parts, names, [other for other in changed if other != name])
-        if not _is_changed(folder / name) or _stamp_in(folder / name) == _stamp(notebook):
+        if not is_changed_copy(folder / name) or _stamp_in(folder / name) == _stamp(notebook):
             return name, notebook
         number += 1
         name = f"start-{number}.ipynb"
 
 
-def _digest(value: object) -> str:
-    return hashlib.sha256(json.dumps(value, sort_keys=True).encode()).hexdigest()[:16]
-
-
-def _text(notebook: NotebookNode) -> str:
-    """Digest what a reader can type. JupyterLab adds an empty cell when the last one is run."""
-    texts = ["".join(cell["source"]) for cell in notebook["cells"]]
-    return _digest([text for text in texts if text])
-
-
 def _stamp(notebook: NotebookNode) -> dict[str, str]:
-    return {"text": _text(notebook), "edition": _digest(notebook)}
+    return {"text": text_hash(notebook), "edition": json_hash(notebook)}
 
 
 def _stamp_in(path: Path) -> dict[str, str] | None:
@@ -119,17 +109,6 @@ def _stamp_in(path: Path) -> dict[str, str] | None:
         return json.loads(path.read_bytes())["metadata"]["visual_words"]
     except (FileNotFoundError, ValueError, KeyError, TypeError):
         return None
-
-
-def _is_changed(path: Path) -> bool:
-    """Tell whether a file is there and holds the reader's work."""
-    if not path.exists():
-        return False
-    try:
-        copy = json.loads(path.read_bytes())
-        return _text(copy) != copy["metadata"]["visual_words"]["text"]
-    except (ValueError, KeyError, TypeError):  # not a file that we wrote
-        return True
 
 
 def _write(notebook: NotebookNode, path: Path) -> None:

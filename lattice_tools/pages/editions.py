@@ -17,7 +17,8 @@ from sphinx.transforms.post_transforms import SphinxPostTransform
 from sphinx.util import docname_join, logging
 
 from .._base.html import render
-from .folder import MANIFEST, read_manifest, read_retired
+from .folder import read_manifest, read_retired
+from .written import MANIFEST
 
 _LOGGER = logging.getLogger(__name__)
 

@@ -1,6 +1,5 @@
 """The folder that ``lattice book`` writes: the book's sources and records, for a reader."""
 
-import hashlib
 import json
 from pathlib import Path
 
@@ -9,14 +8,12 @@ from lattice_core._base.atomic import replacing
 from ..folders import walk
 from ..resources import ROOT
 from .update import Update
+from .written import MANIFEST, content_hash, file_hash
 
-#: In the folder, the hash of each file as it was written, even if it has since left the book.
-MANIFEST = ".written.json"
 _RETIRED = ".retired.json"
 
-# The manifest of the last release whose folders had none, and its name for our extension.
+# The manifest of the last release whose folders had none.
 _FIRST_MANIFEST = Path(__file__).with_name("first_manifest.json")
-_FIRST_EXTENSION = b"lattice_tools.pages.extension"
 
 _PAGE_SUFFIXES = ".md", ".ipynb"
 
@@ -30,15 +27,14 @@ def write_folder(folder: Path, root: Path = ROOT) -> Update:
     written = read_manifest(folder)
     sources = _sources(root)
     for name, content in sources.items():
-        current, wanted = _hash_of(folder / name), _hash(content)
+        current, wanted = file_hash(folder / name), content_hash(content)
         if current not in (None, wanted, written.get(name)):
             update.kept.append(name)
         elif current != wanted:
             _write(folder / name, content)
     former = {name: digest for name, digest in written.items() if name not in sources}
     _clear_away(folder, former, update)
-    _rename_extension(folder / "_config.yml")
-    hashes = {name: _hash(content) for name, content in sources.items()}
+    hashes = {name: content_hash(content) for name, content in sources.items()}
     _write(folder / MANIFEST, json.dumps(former | hashes, indent=0).encode())
     _write(folder / _RETIRED, json.dumps(update.retired, indent=0).encode())
     return update
@@ -73,7 +69,7 @@ def _check_folder(folder: Path) -> None:
 def _clear_away(folder: Path, former: dict[str, str], update: Update) -> None:
     """Remove the unchanged files that have left the book, and note the changed ones."""
     present = [name for name in former if (folder / name).is_file()]
-    unchanged = [name for name in present if _hash_of(folder / name) == former[name]]
+    unchanged = [name for name in present if file_hash(folder / name) == former[name]]
     update.retired = [name for name in present if name not in unchanged]
     # A changed page may still use a record or a picture that the book has given up.
     has_changed_page = any(name.endswith(_PAGE_SUFFIXES) for name in update.kept + update.retired)
@@ -86,26 +82,11 @@ def _clear_away(folder: Path, former: dict[str, str], update: Update) -> None:
             (folder / "_build/html" / name).with_suffix(".html").unlink(missing_ok=True)
 
 
-def _rename_extension(config: Path) -> None:
-    settings = config.read_bytes()
-    if _FIRST_EXTENSION in settings:
-        extension = f"{__package__}.extension".encode()
-        _write(config, settings.replace(_FIRST_EXTENSION, extension))
-
-
 def _sources(root: Path) -> dict[str, bytes]:
     files = [*walk(root / "book"), *sorted((root / "data" / "results").glob("*.json"))]
     files += [root / "_toc.yml", root / "_config.yml"]
     wanted = [file for file in files if file.parent.name != "__pycache__"]
     return {file.relative_to(root).as_posix(): file.read_bytes() for file in wanted}
-
-
-def _hash(content: bytes) -> str:
-    return hashlib.sha256(content).hexdigest()[:16]
-
-
-def _hash_of(file: Path) -> str | None:
-    return _hash(file.read_bytes()) if file.is_file() else None
 
 
 def _write(file: Path, content: bytes) -> None:

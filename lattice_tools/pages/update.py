@@ -1,7 +1,10 @@
 """What became of a reader's files when their folder was brought up to date."""
 
+import shlex
 from dataclasses import dataclass, field
 from pathlib import Path
+
+from ..upgrade import needs_upgrade
 
 
 @dataclass
@@ -23,3 +26,11 @@ class Update:
             "Removed, since the book no longer has it": self.removed,
         }
         return [f"{what}: {folder / name}" for what, names in outcomes.items() for name in names]
+
+    def upgrade_advice(self, folder: Path) -> str | None:
+        """Name the command that mends the kept files, if any imports from where nothing is now."""
+        outdated = [name for name in self.kept + self.retired if needs_upgrade(folder / name)]
+        if not outdated:
+            return None
+        command = shlex.join(["lattice", "upgrade", str(folder)])
+        return f"Import paths have moved since you changed {', '.join(outdated)}. Run: {command}"

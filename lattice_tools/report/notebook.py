@@ -77,7 +77,19 @@ def new_report(parameters: dict[str, Any], settings: dict[str, Any]) -> Notebook
     for n, cell in enumerate(cells):
         cell.id = f"cell-{n}"
     kernel = {"display_name": "Python 3", "language": "python", "name": "python3"}
-    return new_notebook(cells=cells, metadata={"kernelspec": kernel, "written": _digest(cells)})
+    notebook = new_notebook(cells=cells, metadata={"kernelspec": kernel})
+    mark_as_written(notebook)
+    return notebook
+
+
+def mark_as_written(notebook: dict[str, Any]) -> None:
+    """Note a notebook's cells, so that a later report can tell whether the user changed them."""
+    notebook["metadata"]["written"] = _digest(notebook["cells"])
+
+
+def is_as_written(notebook: dict[str, Any]) -> bool:
+    """Say whether a notebook is a report whose cells nobody has changed."""
+    return notebook.get("metadata", {}).get("written") == _digest(notebook["cells"])
 
 
 def free_name(folder: Path) -> Path:
@@ -91,9 +103,8 @@ def is_edited(path: Path) -> bool:
     if not path.exists() or not path.stat().st_size:
         return False
     try:
-        saved = json.loads(path.read_bytes())
-        return saved["metadata"]["written"] != _digest(saved["cells"])
-    except (OSError, ValueError, KeyError, TypeError):
+        return not is_as_written(json.loads(path.read_bytes()))
+    except (OSError, ValueError, KeyError, TypeError, AttributeError):
         return True
 
 

@@ -11,7 +11,7 @@ from sklearn.ensemble import ExtraTreesClassifier
 from lattice_core.parallel import imap
 
 from ..estimators.heads import by_class
-from ..estimators.learning import fit_svm
+from ..estimators.svms import fit_svm
 from ..evaluation import Evaluation, Rate
 from .collection import Collection
 

@@ -12,13 +12,13 @@ from lattice_core._base.progress import progress_bar
 from lattice_core.parallel import imap
 from lattice_core.runner import Runner, runner
 
-from ..analysis.tokens import dinov2_class_token
 from ..estimators import LatticeClassifier, ScaleError, Scorer
 from ..estimators.settings import Settings
 from ..estimators.training import TrainingSet
 from ..evaluation import Evaluation, Rate
 from ..folders import Listing
 from ..folders.splits import even_sample
+from ..networks import dinov2_class_token
 from ..vocabulary.inputs import Labels
 from .collection import Collection
 from .reasons import ClassMaps, Word, held_out_maps, strongest_words

@@ -65,6 +65,8 @@ class Familiar:
     units: NDArray[np.float32]
 
     def __post_init__(self) -> None:
+        if (self.looks.dtype, self.units.dtype) != (np.uint8, np.float32):
+            raise ValueError("the training images' looks are bytes, and their units float32")
         shaped = self.looks.shape[1:] == (len(ASPECTS), BINS) and len(self.looks)
         if not shaped or self.units.shape != (len(ASPECTS),) or not np.all(self.units > 0):
             raise ValueError("the training images' looks have the wrong shape or scale")

@@ -1,6 +1,8 @@
 """The counts of bins that a vocabulary chooses its words from."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
+from contextlib import AbstractContextManager
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -8,9 +10,10 @@ from numpy.typing import NDArray
 
 from lattice_core._base.jit import kernel
 from lattice_core.hashing import BinTable
+from lattice_core.images import ImageLike
+from lattice_core.runner import Runner, Sums
 from lattice_core.selection import smoothed_ratio
 
-from ..preparation import Prepared
 from .inputs import Reader
 
 #: Tables of counts, under (index of the lattice, index of the class).
@@ -19,20 +22,43 @@ Counts = dict[Any, BinTable]
 Moves = list[tuple[bool, int]]
 
 
-def count_bins(reader: Reader, same: Moves, once: bool, image: Prepared, label: int) -> Counts:
-    """Count one image on each of the reader's lattices; with ``once``, each bin only once."""
-    expected = min(image.shape[0] * image.shape[1], 2**19)  # at most about one bin a pixel
+def counts_by_class(
+    reader: Reader,
+    same: Moves,
+    images: Sequence[ImageLike],
+    labels: NDArray[np.intp],
+    where: Runner,
+    skips: bool = False,
+) -> AbstractContextManager[Sums]:
+    """Count the patches of each class on each of the reader's lattices, for a ``with`` block.
+
+    A table is named (number of the lattice, class). With ``skips``, an image that cannot be read
+    counts for nothing.
+    """
+    return where.add_up(partial(_count_image, reader, same, skips), images, labels.tolist())
+
+
+def _count_image(reader: Reader, same: Moves, skips: bool, image: ImageLike, label: int) -> Counts:
+    try:
+        prepared = reader.prepare(image)
+    except (OSError, ValueError):
+        if not skips:
+            raise
+        return {}  # it has vanished since it was checked, and the next reading names it
+    expected = min(prepared.shape[0] * prepared.shape[1], 2**19)  # at most about one bin a pixel
     tables = [BinTable(x, reserve=expected // x.stride**2) for x in reader.lattices]
-    for number, block in reader.blocks(image):
+    for number, block in reader.blocks(prepared):
         tables[number].add(block.keys)
-    counts = {}
-    for number, table in enumerate(tables):
-        if same:
-            folded = BinTable(table.lattice, reserve=len(table))
-            folded.add(canonical(table, same), table.counts)
-            table = folded
-        counts[number, label] = table.with_values(np.ones(len(table), np.int64)) if once else table
-    return counts
+    return {(number, label): _folded(table, same) for number, table in enumerate(tables)}
+
+
+def _folded(table: BinTable, same: Moves) -> BinTable:
+    """Add up the counts of each bin's mirror images and turns."""
+    if not same:
+        return table
+    folded = BinTable(table.lattice, reserve=len(table))
+    folded.add(canonical(table, same), table.counts)
+    return folded
 
 
 def score_bins(name: tuple[int, int], totals: Mapping[Any, int], tables: Counts) -> BinTable:

@@ -1,7 +1,7 @@
 """The vocabulary's scikit-learn face: it selects words, and counts them in images."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -13,11 +13,13 @@ from sklearn.utils.validation import check_is_fitted
 from lattice_core._base.checks import whole_number
 from lattice_core.images import ImageLike
 from lattice_core.lattice import ImageLattice
-from lattice_core.runner import Sums, runner
+from lattice_core.runner import runner
 
 from .base import ImageEstimator
-from .counting import Counts, count_bins
+from .census import BinCensus
+from .counting import counts_by_class
 from .finder import Finder
+from .histograms import Histogram, histograms
 from .inputs import Labels, Reader, image_list
 from .words import Words, WordSettings, saved_settings
 
@@ -107,35 +109,19 @@ class LatticeVocabulary(TransformerMixin, ImageEstimator):
 
         Every file's header is checked before the work starts, so that a bad file is reported early.
         """
-        with self.fitting(X, y):
-            return self
-
-    @contextmanager
-    def fitting(
-        self, X: Iterable[ImageLike], y: ArrayLike | None = None, check: bool = True
-    ) -> Iterator[Sums]:
-        """Do `fit`, and lend a ``with`` block the counts that the words came from.
-
-        Each table is named (index of the lattice, index of the class). Without ``check``, the
-        headers are not checked beforehand.
-        """
         images, settings = image_list(X), self._settings()
-        reader, common = settings.reader, self.selection == "common"
-        if common:
-            numbers, objects = np.zeros(len(images), int), [0]
+        reader, where = settings.reader, runner(self.threads, self.scheduler)
+        labels = None if self.selection == "common" else Labels.of(y, len(images), self.background)
+        list(where.map(reader.measure, images, "checking"))
+        if labels is None:
+            census = BinCensus(settings.lattices)
+            for own in where.map(partial(_bins_of, settings), images, "counting"):
+                census.add(own)
+            self.words_ = census.words(settings).tables
         else:
-            labels = Labels.of(y, len(images), self.background)
-            numbers, objects = labels.numbers, labels.objects
-        where = runner(self.threads, self.scheduler)
-        if check:
-            list(where.map(reader.measure, images, "checking"))
-
-        def count(image: ImageLike, label: int) -> Counts:
-            return count_bins(reader, settings.moves, common, reader.prepare(image), label)
-
-        with where.add_up(count, images, numbers.tolist()) as sums:
-            self.words_ = Words.select(settings, sums, objects).tables
-            yield sums
+            with counts_by_class(reader, settings.moves, images, labels.numbers, where) as sums:
+                self.words_ = Words.select(settings, sums, labels.objects).tables
+        return self
 
     def fit_transform(self, X: Iterable[ImageLike], y: ArrayLike | None = None) -> sparse.csr_array:
         """Do `fit`, then `transform`."""
@@ -231,3 +217,9 @@ class LatticeVocabulary(TransformerMixin, ImageEstimator):
 
     def _settings(self) -> WordSettings:
         return WordSettings(**saved_settings(self))
+
+
+def _bins_of(settings: WordSettings, image: ImageLike) -> list[Histogram]:
+    """Return an image's bins, with no counts."""
+    reader = settings.reader
+    return histograms(reader, settings.moves, reader.prepare(image), regions=1, strides=())

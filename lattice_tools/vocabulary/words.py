@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from lattice_core._base.checks import whole_number
+from lattice_core._base.checks import truth_value, whole_number
 from lattice_core.hashing import BinTable
 from lattice_core.images import MAX_PIXELS
 from lattice_core.keys import check_kinds
@@ -48,8 +48,7 @@ class WordSettings:
         for name, value in ("mirror", self.mirror), ("rotate", self.rotate):
             if value not in (False, True) or (value and self.neighbours):
                 raise ValueError(f"{name} must be False, or True together with neighbours=''")
-        if self.stretch not in (False, True):
-            raise ValueError(f"stretch is True or False, not {self.stretch!r}")
+        truth_value("stretch", self.stretch)
         if self.area is not None:
             whole_number("area", self.area, self.reader.least_side**2, MAX_PIXELS)
         if self.max_side is not None:

@@ -1,0 +1,40 @@
+"""The census that common words are chosen from: how many images hold each bin."""
+
+from collections.abc import Sequence
+
+import numpy as np
+from numpy.typing import NDArray
+
+from lattice_core.hashing import BinTable
+from lattice_core.runner import LocalSums
+
+from .histograms import Histogram
+from .words import Words, WordSettings
+
+
+class BinCensus:
+    """Counts the images that hold each bin of some lattices.
+
+    Parameters
+    ----------
+    lattices : sequence of lattices
+        Those of the images' `histograms`.
+
+    Attributes
+    ----------
+    tables : list of BinTable
+        For each lattice, the number of images that hold each bin.
+    """
+
+    def __init__(self, lattices: Sequence) -> None:
+        self.tables = [BinTable(lattice) for lattice in lattices]
+
+    def add(self, image: Sequence[Histogram]) -> list[NDArray[np.int32]]:
+        """Take in the `histograms` of one image. Return the row of each of its bins here."""
+        rows = [table.enter(own.keys).take(own.rows) for table, own in zip(self.tables, image)]
+        return [own.astype(np.int32) for own in rows]
+
+    def words(self, settings: WordSettings) -> Words:
+        """Choose the bins that the most images hold. The settings may lack the last lattices."""
+        tables = {(number, 0): table for number, table in enumerate(self.tables)}
+        return Words.select(settings, LocalSums([tables]), objects=[0])
