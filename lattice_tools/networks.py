@@ -17,10 +17,19 @@ from lattice_core.images import ImageLike, as_colour, resize
 DINOV2 = "facebook/dinov2-small", "ed25f3a31f01632728cabb09d1542f84ab7b0056"
 #: The side in pixels of the patch behind each of its tokens.
 PATCH = 14
+#: ResNet-18 as trained on ImageNet, and the commit of its weights.
+RESNET18 = "microsoft/resnet-18", "65a5785d9156231087c481e0c7dd33a5ff6f7e3e"
 
-_SQUARE = 224, 224  # pixels: the size that it was trained on
-_MEAN = np.array([0.485, 0.456, 0.406], np.float32)  # of red, green and blue, in its training
+_SQUARE = 224, 224  # pixels: the size that both were trained on
+_MEAN = np.array([0.485, 0.456, 0.406], np.float32)  # of red, green and blue, in their training
 _SPREAD = np.array([0.229, 0.224, 0.225], np.float32)
+
+
+def resnet18(image: ImageLike) -> tuple[NDArray[np.float32], NDArray[np.float32]]:
+    """Return the mean of the last layer, and its 7 x 7 x 512 numbers, for 224 x 224 pixels."""
+    pixels = resize(as_colour(image), _SQUARE, "bilinear")
+    grid = np.moveaxis(_run(_network(*RESNET18), pixels), 0, -1)
+    return grid.mean(axis=(0, 1)), grid
 
 
 def dinov2_class_token(image: ImageLike) -> NDArray[np.float32]:
@@ -46,9 +55,11 @@ def _tokens(model: tuple[str, str], pixels: NDArray) -> tuple[NDArray, NDArray]:
 
 @cache
 def _network(model: str, revision: str) -> Any:
+    import torch
     from transformers import AutoModel
 
-    return AutoModel.from_pretrained(model, revision=revision).eval()
+    network = AutoModel.from_pretrained(model, revision=revision).eval()
+    return network.to(memory_format=torch.channels_last)  # which convolutions are fastest on
 
 
 def _run(network: Any, pixels: NDArray[np.uint8]) -> NDArray[np.float32]:

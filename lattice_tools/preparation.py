@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 from PIL import Image
 
+from lattice_core._base.jit import kernel
 from lattice_core.images import (
     ImageLike,
     as_colour,
@@ -83,27 +84,21 @@ class Prepared:
     def thumbnail(self) -> NDArray[np.uint8]:
         """The picture in stretched grey, with about `THUMBNAIL` pixels."""
         small = resize(self._luma, prepared_shape(self.original_shape, None, THUMBNAIL), "bicubic")
-        return np.rint(_stretched(small, *_extremes(small))).astype(np.uint8)
+        return _full_range(small, np.uint8)
 
     @cached_property
     def grey(self) -> NDArray[np.float32]:
         """The picture in grey, from 0 to 255. A flat one is black."""
         if not self._stretch:
             return as_grey(_resized(as_grey(self._source), self.shape).clip(max=255))
-        return _stretched(self._luma, *_extremes(self._luma))
+        return _full_range(self._luma, np.float32)
 
     @cached_property
     def colour(self) -> NDArray[np.uint8]:
         """The picture in RGB. All channels are stretched alike, so hues stay as they are."""
         if not self._stretch:
             return as_colour(resize(as_colour(self._source), self.shape))
-        extremes = _extremes(self.pixels)
-        if self.pixels.dtype == np.uint8:  # each of the 256 values is stretched only once
-            table = np.rint(_stretched(np.arange(256), *extremes)).astype(np.uint8)
-            rows = Image.fromarray(self.pixels.reshape(len(self.pixels), -1))
-            pixels = np.array(rows.point(table.tolist())).reshape(self.pixels.shape)
-        else:
-            pixels = np.rint(_stretched(self.pixels, *extremes)).astype(np.uint8)
+        pixels = _full_range(self.pixels, np.uint8)
         return pixels if pixels.ndim == 3 else np.dstack([pixels] * 3)
 
     @cached_property
@@ -118,10 +113,10 @@ class Prepared:
     @cached_property
     def blank(self) -> bool:
         """Whether it is flat, but for rounding or for faint noise."""
-        luma = self._luma.astype(np.float32, copy=False)
         eight_bits = self.pixels.dtype == np.uint8
-        if np.ptp(luma) <= (_ROUNDING if eight_bits else _FLAT * luma.max()):
+        if np.ptp(self._luma) <= (_ROUNDING if eight_bits else _FLAT * self._luma.max()):
             return True
+        luma = self._luma.astype(np.float32, copy=False)
         if luma.std() > max(0.03 * luma.mean(), 1.5 if eight_bits else 0):
             return False
         # In pure noise, the difference of two neighbours has twice the variance of one pixel.
@@ -152,6 +147,24 @@ def prepared_shape(
 
 def _resized(pixels: NDArray, shape: tuple[int, ...]) -> NDArray:
     return pixels if pixels.shape[:2] == shape else np.maximum(resize(pixels, shape), 0)
+
+
+def _full_range(pixels: NDArray, dtype: type) -> NDArray:
+    """Stretch a picture from black to white. With eight bits, each value is stretched only once."""
+    eight_bits = pixels.dtype == np.uint8
+    values = _stretched(np.arange(256) if eight_bits else pixels, *_extremes(pixels))
+    if dtype is np.uint8:
+        values = np.rint(values).astype(np.uint8)
+    return _looked_up(values, pixels.ravel()).reshape(pixels.shape) if eight_bits else values
+
+
+@kernel
+def _looked_up(table: NDArray, indices: NDArray) -> NDArray:
+    """Return ``table[indices]``. NumPy would first widen every index to 64 bits."""
+    out = np.empty(len(indices), table.dtype)
+    for n in range(len(indices)):
+        out[n] = table[indices[n]]
+    return out
 
 
 def _stretched(pixels: NDArray, black: float, white: float) -> NDArray[np.float32]:

@@ -23,7 +23,7 @@ _KINDS = {
     "Localizer": (".localization", 1),
     "Prior": (".localization", 3),
     "LatticeVocabulary": (".vocabulary", 2),
-    "LatticeClassifier": (".estimators", 2),
+    "LatticeClassifier": (".estimators", 4),
     "ImageIndex": (".retrieval", 3),
     "Codebook": (".inversion", 1),
     "RidgeInverter": (".inversion", 1),

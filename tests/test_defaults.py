@@ -16,9 +16,10 @@ from lattice_tools.datasets import photograph, sample
 from lattice_tools.estimators import ScaleError, window_counts, word_features
 from lattice_tools.estimators.calibration import calibrate
 from lattice_tools.estimators.scale import Scale
-from lattice_tools.estimators.svms import leave_one_out
+from lattice_tools.estimators.svms import LeastSquares
 from lattice_tools.folders.splits import interleaved_folds
 from lattice_tools.preparation import Prepared
+from lattice_tools.retrieval.looks import Familiar
 
 KINDS = ["brick", "grass", "gravel"]
 
@@ -137,6 +138,33 @@ def test_cameras_and_mixed_sizes_are_resized(sides, resized, area):
     assert (scale.resized, scale.area) == (resized, area)
 
 
+def test_one_class_of_small_pictures_does_not_set_the_size():
+    sides, labels = np.repeat([100, 300, 320], 2), np.repeat([0, 1, 2], 2)
+    assert Scale.learn(np.transpose([sides, sides]), labels, True, limit=True).area == 300**2
+
+
+@pytest.mark.parametrize("groups", [1, 2, 3])
+def test_few_groups_still_show_what_is_unfamiliar(groups):
+    fitted = lc.LatticeClassifier(maps=None).fit(TRAIN, LABELS, np.arange(18) % groups)
+    form = np.where(np.arange(64)[:, None] % 16, 255, np.zeros(64))
+    assert fitted.unfamiliar([form]) and fitted.unfamiliar(TEST).mean() < 0.2
+
+
+def test_a_rare_picture_does_not_make_its_kind_familiar():
+    random = np.random.default_rng(0)
+
+    def looks(count, bins):  # no two alike, and so none far from the nearest
+        shares = np.pad(
+            random.dirichlet(np.ones(bins), (count, 3)), [(0, 0), (0, 0), (0, 256 - bins)]
+        )
+        return np.rint(255 * np.sqrt(shares)).astype(np.uint8)
+
+    known = np.concatenate([looks(98, 256), looks(2, 100)])
+    familiar = Familiar.learn(known, np.arange(100))
+    assert np.mean([familiar.is_strange(x) for x in looks(40, 100)]) > 0.9
+    assert np.mean([familiar.is_strange(x) for x in [*looks(40, 256), *known[-2:]]]) < 0.1
+
+
 def test_scores_and_maps_do_not_depend_on_names():
     data, found = sample(), []
     (images, truth), new = data.train.task("cat"), data.test.task("cat")[0][::4]
@@ -221,7 +249,7 @@ def test_a_bag_agrees_with_a_loop(number, height):
     bag = words.finder().bag(words.reader().prepare(image), regions=4)
     expected = np.array(naive_words.word_counts(*words.words_, image, False))
     assert np.array_equal(bag.words, np.flatnonzero(expected))
-    assert np.array_equal(bag.counts.sum(axis=(0, 1)), expected[bag.words])
+    assert np.array_equal(bag.counts.sum(axis=(1, 2)), expected[bag.words])
 
 
 def test_probabilities_follow_the_scores_and_the_hit_rate(model):
@@ -244,10 +272,12 @@ def test_leave_one_out_agrees_with_refitting(seed):
     points, labels = np.random.default_rng(seed).normal(size=(6, 4)), np.arange(6) % 2
     ridge = KernelRidge(alpha=0.1, kernel="poly", degree=1, gamma=1, coef0=1)
     ridge.fit(points[1:], 2 * labels[1:] - 1)
-    found = leave_one_out(points @ points.T, labels, np.array([0, 1, 2, 3, 4, 4]), 10)
+    svms = LeastSquares(points @ points.T, labels, 10)
+    found = svms.held_out_scores(np.array([0, 1, 2, 3, 4, 4]))
     assert found[0, 0] == pytest.approx(ridge.predict(points[:1])[0])
     ridge.fit(points[:4], 2 * labels[:4] - 1)
     assert found[4:, 0] == pytest.approx(ridge.predict(points[4:]))
+    assert svms.duals_from(np.arange(6) < 4).ravel() == pytest.approx([*ridge.dual_coef_, 0, 0])
 
 
 @given(st.lists(st.tuples(st.integers(0, 2), st.integers(0, 8)), min_size=1))
@@ -273,7 +303,8 @@ def test_an_explanation_adds_up_to_the_score(windows, count):
 
 
 def test_the_score_is_the_formula_of_the_book():
-    fitted = lc.LatticeClassifier(windows=True, maps=None).fit(TRAIN, LABELS)
+    fitted = lc.LatticeClassifier(windows=True, maps=None, place=False, direction=False)
+    fitted.fit(TRAIN, LABELS)
     regions, sizes = (
         next(fitted.vocabulary_.map_counts(np.asarray, TEST, regions=4)),
         fitted.vocabulary_.sizes_,

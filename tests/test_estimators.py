@@ -16,7 +16,7 @@ from sklearn.svm import SVC, LinearSVC
 
 import lattice_core as lc
 from lattice_tools.datasets import photograph
-from lattice_tools.estimators import bags as spilled
+from lattice_tools.estimators import gram
 
 SMALL = lc.Lattice(cells=2, sizes=(16, 24), stride=2)
 
@@ -88,9 +88,9 @@ def test_common_words_are_in_the_most_images():
     assert images[0] > images[-1] == 1 and np.all(np.diff(images) <= 0)
 
 
-@pytest.mark.parametrize("block", [1, 20_000, 1 << 20])
+@pytest.mark.parametrize("block", [1, 2500, 1 << 20])
 def test_the_spilled_svm_is_the_plain_one(block, monkeypatch):
-    monkeypatch.setattr(spilled, "_BLOCK_BYTES", block)
+    monkeypatch.setattr(gram, "_CHUNK", block)
     settings = {"n_words": 500, "C": 1, "maps": None}
     model = lc.LatticeClassifier.paper(lattice=SMALL, **settings).fit(TRAIN[1:], LABELS[1:])
     train, test = (
@@ -172,8 +172,9 @@ def test_it_works_inside_scikit_learn(tmp_path):
 
 
 def test_memory_grows_by_no_more_than_a_sketch_an_image(monkeypatch):
-    monkeypatch.setattr(spilled, "_BLOCK_BYTES", 1 << 18)
-    model, peaks = small().fit(TRAIN, LABELS), []
+    monkeypatch.setattr(gram, "_CHUNK", 1 << 15)
+    # The levels of the pyramid are tried on a bounded sample, which these images would not fill.
+    model, peaks = small(place=False, direction=False).fit(TRAIN, LABELS), []
     for copies in 4, 16:  # a fixed sample of 40 images is also counted at stride 2
         tracemalloc.start()
         model.fit(TRAIN * copies, LABELS * copies)

@@ -97,12 +97,12 @@ def test_a_deposit_adds_each_patchs_amount_at_its_centre(seed, side, regions):
     vocabulary = lc.LatticeVocabulary(lattice, 9, "", "common").fit([image.grey] * 2, [0, 1])
     finder = vocabulary.finder()
     words = finder.bag(image).words
-    amounts = np.random.default_rng(seed).normal(size=(2, regions, regions, len(words)))
+    amounts = np.random.default_rng(seed).normal(size=(len(words), 1, regions, regions, 2))
     expected = np.zeros((2, -(-40 // side), -(-50 // side)))
     for n, patches in enumerate(finder.patches_of(words, image)):
         for y, x in patches[:, :2] + patches[:, 2:] // 2:
             region = y * regions // 40, x * regions // 50
-            expected[:, y // side, x // side] += amounts[:, *region, n]
+            expected[:, y // side, x // side] += amounts[n, 0, *region]
     found = finder.deposit(finder.look_up(image), words, amounts, image.shape, side)
     assert expected.any() and np.allclose(found, expected)
 

@@ -126,7 +126,7 @@ def test_foreign_files(tmp_path):
 @pytest.mark.parametrize(
     ("member", "old", "new", "cause"),
     [
-        ("manifest.json", b'"version": 1', b'"version": 4', "newer.*upgrade"),
+        ("manifest.json", b'"version": 1', b'"version": 5', "newer.*upgrade"),
         ("manifest.json", b'"BinTable"', b'"Path"', "unknown kind"),
         ("manifest.json", b'"cells": 2', b'"cells": 3', "cells"),
         ("manifest.json", b'"default": 0', b'"default": NaN', "not finite"),

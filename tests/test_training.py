@@ -10,6 +10,7 @@ from collections import Counter
 
 import naive_words
 import numpy as np
+import pandas as pd
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -29,7 +30,7 @@ from lattice_tools.retrieval import fingerprint
 from lattice_tools.storage import load_scorer
 from lattice_tools.vocabulary import Bag
 from lattice_tools.vocabulary.bags import Sparse
-from lattice_tools.vocabulary.inputs import Labels
+from lattice_tools.vocabulary.inputs import Labels, encode_groups
 
 SMALL = lc.Lattice(cells=2, sizes=(8, 16), n_levels=3)
 
@@ -77,6 +78,12 @@ def test_bad_groups_are_named(groups):
         lc.LatticeClassifier().fit(TEXTURES, KINDS, groups)
 
 
+@pytest.mark.parametrize("kind", [np.asarray, list, pd.Series, lambda x: x.tolist()])
+def test_dates_are_groups(kind):
+    days = np.datetime64("2020-01-01") + np.array([0, 3, 0, 5])
+    assert encode_groups(kind(days), 4).tolist() == [0, 1, 0, 2]
+
+
 def test_pictures_from_a_fixed_camera_are_not_held_out_as_one():
     scene, random = lc.as_grey(photograph("camera"), 96), np.random.default_rng(0)
     frames = (scene + random.normal(0, 2, (36, 96, 96))).clip(0, 255).astype(np.uint8)
@@ -105,7 +112,7 @@ def test_training_counts_the_words_that_scoring_finds(mirror, rotate, word_image
             for row, stride in (0, 1), (7, 1), (7, 2):
                 kept = data.bags.bag(row, stride)
                 found = data.finder.bag(Prepared(TEXTURES[row]), 4, stride)
-                assert all(np.array_equal(a, b) for a, b in zip(kept, found))
+                np.testing.assert_equal(kept, found)
 
 
 def test_reading_again_in_place_of_keeping_histograms_gives_the_same_model(tmp_path, monkeypatch):
@@ -129,7 +136,7 @@ def test_its_words_are_the_vocabularys_and_are_counted_as_by_a_loop():
         bag = data.bags.bag(3)
         assert data.words.tables == [table]
     expected = np.array(naive_words.word_counts(table, TEXTURES[3], True))
-    assert np.array_equal(bag.counts.sum(axis=(0, 1)), expected[expected > 0])
+    assert np.array_equal(bag.counts.sum(axis=(1, 2)), expected[expected > 0])
 
 
 def test_scoring_rows_is_predicting_their_images():
@@ -154,14 +161,15 @@ def test_sparse_counts_come_back(seed, largest):
 @given(st.integers(0, 2**32))
 def test_gram_matrices_and_word_weights_agree_with_dense_features(seed):
     random = np.random.default_rng(seed)
-    counts, duals = random.integers(0, 3, (5, 7)), random.normal(size=(1, 2, 5))
-    bags = Bags(5, [7], ["all"], "sqrt", Spill(), 1)
+    counts, duals = random.integers(0, 3, (5, 7)), random.normal(size=(5, 2))
+    bags = Bags(5, [7], ["all"], {}, "sqrt", Spill(), 1)
     for row, own in enumerate(counts):
         words = np.flatnonzero(own).astype(np.int32)
-        bags.add(row, Bag(words, [len(words)], own[None, None, words].astype(np.int32), 1))
+        bags.add(row, Bag(words, [len(words)], own[words, None, None].astype(np.int32), 1))
     features = np.sqrt(counts / counts.sum(axis=1, keepdims=True).clip(1))
     np.testing.assert_allclose(bags.gram(bags.shares, range(5)), features @ features.T, atol=1e-6)
-    np.testing.assert_allclose(bags.primal([bags.shares], duals), duals @ features, atol=1e-5)
+    weights = bags.primal(bags.shares, range(5), duals)
+    np.testing.assert_allclose(weights.words, duals.T @ features, atol=1e-5)
 
 
 def test_a_file_is_decoded_once_but_for_a_few(tmp_path, monkeypatch):
@@ -200,7 +208,7 @@ def test_a_tiny_image_takes_little_temporary_space(monkeypatch):
     monkeypatch.setattr(Spill, "close", lambda spill: (sizes.append(spill.nbytes), close(spill)))
     picture = lc.as_colour(photograph_path("astronaut"), 256)
     images = [picture[n // 8 * 32 :, n % 8 * 32 :][:32, :32] for n in range(64)]
-    lc.LatticeClassifier().fit(images, np.arange(64) % 2)
+    lc.LatticeClassifier(place=False, direction=False).fit(images, np.arange(64) % 2)
     assert 0 < sum(sizes) / 64 < 50_000
 
 
@@ -268,14 +276,19 @@ def test_a_scorer_gives_the_classifiers_answers_without_scikit_learn(tmp_path):
     assert ",brick," in done.stdout and "sklearn" not in done.stderr
 
 
-def test_a_released_model_of_version_2_keeps_its_answers(tmp_path):
+@pytest.mark.parametrize(
+    ("name", "label"), [("version-2", None), ("version-3-classifier", "coffee")]
+)
+def test_a_released_model_keeps_its_answers(tmp_path, name, label):
     saved = os.path.join(os.path.dirname(__file__), "saved")
-    expected = np.load(os.path.join(saved, "version-2.npz"))
-    model = lc.load(shutil.copy(os.path.join(saved, "version-2.lattice"), tmp_path))
+    expected = np.load(os.path.join(saved, f"{name}.npz"))
+    model = lc.load(shutil.copy(os.path.join(saved, f"{name}.lattice"), tmp_path))
     pictures = [lc.as_colour(photograph_path(name))[99:163, 99:163] for name in ("coffee", "brick")]
     lc.save(model, tmp_path / "again")
     for each in model, lc.load(tmp_path / "again"):
         np.testing.assert_allclose(each.predict_proba(pictures), expected["chances"], atol=1e-4)
-        np.testing.assert_allclose(each.likelihood_map(pictures[0]), expected["map"], atol=1e-3)
+        np.testing.assert_allclose(
+            each.likelihood_map(pictures[0], label), expected["map"], atol=1e-3
+        )
     known = lc.as_colour(photograph_path("coffee"))[:64, :64]
     assert np.array_equal(fingerprint(Prepared(known)), model.survey_.fingerprints[0])

@@ -15,7 +15,7 @@ import numpy as np
 
 from lattice_core._base.atomic import replacing
 
-VERSION = 3
+VERSION = 4
 
 #: Gives the function that rebuilds a kind of object from its state, or None for an unknown kind.
 BuilderOf = Callable[[str], Callable[[Any], Any] | None]

@@ -15,7 +15,7 @@ from lattice_core.parallel import imap
 from ..datasets import DataSet, Part
 from ..estimators import LatticeClassifier
 from ..estimators.calibration import calibrate
-from ..estimators.learning import SHARES
+from ..estimators.mixing import SHARES
 from ..estimators.svms import fit_svm
 from ..estimators.windows import Pooling, pooled
 from .encoders import SUPERVISED, Encoder, colours

@@ -1,4 +1,4 @@
-"""Data sets behind one interface: the papers' three, five more, any folder, and a small sample."""
+"""Data sets behind one interface: the papers' three, six more, any folder, and a small sample."""
 
 from .base import DataSet, Part
 from .folder import Folder
@@ -13,7 +13,7 @@ from .photographs import (
     read_photo,
     scene_path,
 )
-from .plain import brain_scans, flowers, kth_tips, malaria, potato
+from .plain import brain_scans, caltech101, flowers, kth_tips, malaria, potato
 from .published import Published, available
 from .sampled import sample, write_sample
 from .scenes import Scenes15, scenes15
@@ -30,6 +30,7 @@ __all__ = [
     "Scenes15",
     "available",
     "brain_scans",
+    "caltech101",
     "campus_paths",
     "flowers",
     "graz02",

@@ -10,10 +10,12 @@ class _Plain(Published):
     """It keeps its own split. Without one, every so-manyth image of a class trains, by name."""
 
     _step = 2
+    _left_out: tuple[str, ...] = ()  # folders that are no class
 
     def _index(self, found: list[Path]) -> None:
         self._require([] if any(map(is_image, found)) else ["any image in a class's subfolder"])
-        self._entries = list_folder(self.root).labelled()
+        listed = list_folder(self.root).labelled()
+        self._entries = [entry for entry in listed if entry.label not in self._left_out]
         self._files = [entry.path for entry in self._entries]
         self.classes = tuple(dict.fromkeys(entry.label for entry in self._entries))
 
@@ -41,6 +43,14 @@ class Flowers(_Plain):
 
     name, key, home = "the flowers", "flowers", "TensorFlow's flower photos"
     _official_folder, _landmark = "flower_photos", "dandelion"
+
+
+class Caltech101(_Plain):
+    """101 kinds of object, most of them in the middle of the picture and facing one way."""
+
+    name, key, home = "Caltech-101", "caltech101", "https://data.caltech.edu/records/mzrjq-6wc02"
+    _official_folder, _landmark = "101_ObjectCategories", "accordion"
+    _left_out = ("BACKGROUND_Google",)
 
 
 class BrainScans(_Plain):
@@ -72,6 +82,11 @@ def kth_tips() -> KthTips:
 def flowers() -> Flowers:
     """Load the flowers. Every second image trains."""
     return Flowers()
+
+
+def caltech101() -> Caltech101:
+    """Load Caltech-101 (Fei-Fei, Fergus and Perona 2004). Its usual splits come from ``draw``."""
+    return Caltech101()
 
 
 def brain_scans() -> BrainScans:

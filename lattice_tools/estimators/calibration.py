@@ -19,8 +19,13 @@ class Calibration(NamedTuple):
     thresholds: NDArray[np.float64]
     #: What to multiply the result by, before the softmax.
     slope: float
-    #: The cross-entropy of the probabilities, with every class weighing alike.
-    loss: float
+    #: Each image's part of the `loss`.
+    losses: NDArray[np.float64]
+
+    @property
+    def loss(self) -> float:
+        """The cross-entropy of the probabilities, with every class weighing alike."""
+        return float(self.losses.sum())
 
 
 def targets(labels: NDArray[np.intp]) -> NDArray[np.bool_]:
@@ -45,8 +50,8 @@ def calibrate(scores: NDArray, labels: NDArray[np.intp]) -> Calibration:
     wanted = np.where(np.eye(classes, dtype=bool)[labels], 1 - smoothing, smoothing / (classes - 1))
     wanted /= classes * np.bincount(labels)[labels, None]
 
-    def loss(log_slope: float) -> float:
-        return -np.sum(wanted * log_softmax(np.exp(log_slope) * margins, axis=1))
+    def losses(log_slope: float) -> NDArray[np.float64]:
+        return -np.sum(wanted * log_softmax(np.exp(log_slope) * margins, axis=1), axis=1)
 
-    best = minimize_scalar(loss, bounds=np.log(_SLOPES))
-    return Calibration(thresholds, float(np.exp(best.x)), float(best.fun))
+    best = minimize_scalar(lambda log_slope: losses(log_slope).sum(), bounds=np.log(_SLOPES))
+    return Calibration(thresholds, float(np.exp(best.x)), losses(best.x))

@@ -3,6 +3,7 @@
 from typing import Any
 
 from .heads import Head
+from .pyramid import DESIGNS, Design
 from .scorer import Scorer
 from .windows import Pooling
 
@@ -20,12 +21,30 @@ def describe(scorer: Scorer) -> dict[str, str]:
         )
     if "shape" in head.kernel_weights:
         found["evidence"] = mixture(head)
+    designs = [DESIGNS[name] for name in head.weights.levels]
+    found["place"] = _place(designs)
+    found["direction"] = _direction(designs, scorer.settings.mirror)
     return found
 
 
 def mixture(head: Head) -> str:
-    """Say how a head weighs shape, texture and colour."""
+    """Say how a head weighs shape, texture, colour and the levels of the pyramid."""
     return ", ".join(f"{share:.0%} {part}" for part, share in head.kernel_weights.items())
+
+
+def _place(designs: list[Design]) -> str:
+    placed = [design for design in designs if design.knows_place]
+    if not placed:
+        return "ignored, a word may lie anywhere"
+    if any(design.knows_direction for design in placed):
+        return "it counts where a word lies"
+    return "it counts how high a word lies"
+
+
+def _direction(designs: list[Design], mirror: bool) -> str:
+    if mirror and not any(design.knows_direction for design in designs):
+        return "ignored, a picture and its mirror image are alike"
+    return "it counts, a picture and its mirror image differ"
 
 
 def _background(scorer: Scorer) -> str:

@@ -47,11 +47,13 @@ class LatticeClassifier(ClassifierMixin, ImageEstimator):
         Take the bins that occur in the most images, or those that best tell each object class from
         all other images.
     mirror : bool
-        Count a bin and its mirror image as one. It takes ``neighbours=""``.
+        Count a bin and its mirror image as one word. It takes ``neighbours=""``. ``direction`` may
+        still tell the two apart.
     damping : {"log", "sqrt"}
         A count ``n`` becomes ``log(1 + n)``, or its square root.
     C : float
-        The SVM's penalty for a training image on the wrong side of the margin.
+        The SVM's penalty for errors on the training images. Their squares count, except with the
+        paper's discriminative words and no windows, where the usual hinge loss does.
     windows : {"auto", True, False}
         Average the scores of the whole image, of its best window of 3/4 the width and height,
         and of its best window of 1/2. This finds objects that fill little of it. By default
@@ -87,6 +89,12 @@ class LatticeClassifier(ClassifierMixin, ImageEstimator):
     stretch : bool
         Stretch each image to the full range from black to white, so that exposure and bit depth
         do not matter.
+    place : {"auto", True, False}
+        Whether it counts where in the picture a word lies, as in a spatial pyramid. By default it
+        does if that clearly helps on held-out training images, and never with ``rotate``.
+    direction : {"auto", True, False}
+        Likewise whether it counts which way a word faces. With False a picture and its mirror
+        image get nearly the same score, and ``place`` means only how high a word lies.
 
     Attributes
     ----------
@@ -135,6 +143,8 @@ class LatticeClassifier(ClassifierMixin, ImageEstimator):
         rotate: bool = False,
         resize: bool | str = "auto",
         stretch: bool = True,
+        place: bool | str = "auto",
+        direction: bool | str = "auto",
     ) -> None:
         self.lattice = lattice
         self.n_words = n_words
@@ -154,6 +164,8 @@ class LatticeClassifier(ClassifierMixin, ImageEstimator):
         self.rotate = rotate
         self.resize = resize
         self.stretch = stretch
+        self.place = place
+        self.direction = direction
 
     @classmethod
     def paper(cls, cells: int = 4, **changes: Any) -> "LatticeClassifier":
@@ -217,7 +229,7 @@ class LatticeClassifier(ClassifierMixin, ImageEstimator):
 
     @property
     def coef_(self) -> NDArray[np.float32]:
-        """The weight of each word (column) in each SVM. Two classes have one SVM, more one each."""
+        """The weight of each word's count (column) in each SVM: one for two classes, else one each."""
         return self.heads_[0].coef
 
     @property
@@ -275,7 +287,7 @@ class LatticeClassifier(ClassifierMixin, ImageEstimator):
         """Say which images are unlike all training images, so that their answers mean little.
 
         It notices another kind of picture, and not another object in the same kind. It says no
-        if the model learnt from under six different images, or its file holds no looks.
+        if the model's file holds no looks.
         """
         scorer = replace(self.judge(), localizer=None)
         found = scorer.map(lambda _, x: scorer.is_unfamiliar(x), image_list(X), self._runner())
@@ -311,7 +323,7 @@ class LatticeClassifier(ClassifierMixin, ImageEstimator):
         return scorer.sought(scorer.prepare(image))
 
     def choices(self) -> dict[str, str]:
-        """Put into words what was settled in training: background, size, evidence and windows."""
+        """Put into words what was settled in training: such as evidence, place and direction."""
         return describe(self.judge())
 
     def checked_settings(self) -> Settings:

@@ -11,11 +11,11 @@ from scipy.ndimage import gaussian_filter
 
 from ..drawing import overlay, with_tiles
 from ..preparation import Prepared
-from ..vocabulary import Bag
 from ..vocabulary.finder import Finder
 from .heads import Head, by_class
+from .linear import Features
 from .settings import Settings
-from .windows import WINDOWS, best_windows, window_features, window_scores
+from .windows import best_windows
 
 _SHOWN = 6
 _SIDE = 560
@@ -39,7 +39,7 @@ class Explanation:
         The words in the image, as columns of the vocabulary, from the one most for the class to
         the one most against.
     contributions : ndarray of float
-        What each adds to the score.
+        What each adds to the score, by its count and, where those matter, its place and direction.
     evidence : ndarray of float
         The same, shared out among the centres of the words' patches. It has the shape of
         ``picture``.
@@ -96,41 +96,32 @@ def explain(
     settings: Settings,
     head: Head,
     image: Prepared,
-    bag: Bag,
+    features: Features,
     names: list[Any],
     index: int | None,
 ) -> Explanation:
     """Take apart an image's score for the class with this index, or for the best one."""
-    stride, features = settings.test_stride, window_features(bag, settings.damping)
-    by_window = window_scores(bag.words, features, head.coef)
-    scores = head.scores(by_window, stride)
+    stride, words = settings.test_stride, features.bag.words
+    scores = head.scores(features, stride)
     index = int(by_class(scores).argmax()) if index is None else index
     svm, sign = head.svm_of(index)
 
-    windows = best_windows(by_window, head.pooling)[:, svm]
-    amounts = sign * features[windows].astype(float) * head.coef[svm, bag.words] / len(windows)
-    contributions = amounts.sum(axis=0)
+    windows = best_windows(head.weights.scores(features), head.pooling)[:, svm]
+    contributions = sign * head.weights.per_word(features, svm, windows)
+    per_patch = sign * head.weights.per_patch(features, svm, windows)
+    (evidence,) = finder.deposit(
+        finder.look_up(image, stride), words, per_patch[..., None], image.shape
+    )
     order = np.argsort(-contributions, kind="stable")
     return Explanation(
         names[index],
         sign * float(scores[svm]),
         sign * float(head.offset(stride)[svm]),
-        bag.words[order],
+        words[order],
         contributions[order],
-        _spread_out(finder, image, stride, bag, windows, amounts),
+        evidence,
         image.colour,
         finder,
         image,
         stride,
     )
-
-
-def _spread_out(
-    finder: Finder, image: Prepared, stride: int, bag: Bag, windows: NDArray, amounts: NDArray
-) -> NDArray[np.float64]:
-    """Share each word's amount in each window (row) equally among its patches there."""
-    per_patch = np.zeros(bag.counts.shape)
-    for (top, left, side), amount in zip(WINDOWS[windows], amounts):
-        inside = np.s_[top : top + side, left : left + side]
-        per_patch[inside] += amount / np.maximum(bag.counts[inside].sum(axis=(0, 1)), 1)
-    return finder.deposit(finder.look_up(image, stride), bag.words, per_patch[None], image.shape)[0]

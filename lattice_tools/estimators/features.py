@@ -15,6 +15,6 @@ def word_features(counts: ArrayLike, sizes: Sequence[int], damping: str = "log")
     """
     features = DAMPING[damping](np.asarray(counts, np.float32))
     for part in np.split(features, np.cumsum(sizes)[:-1], axis=-1):
-        energy = len(sizes) * np.square(part).sum(axis=-1, keepdims=True)
+        energy = len(sizes) * np.einsum("...w,...w->...", part, part)[..., None]
         part /= np.sqrt(np.where(energy > 0, energy, 1))
     return features

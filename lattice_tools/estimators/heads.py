@@ -1,5 +1,6 @@
 """A head: the linear rule that turns a bag of words into a score for each class."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -7,6 +8,8 @@ from numpy.typing import NDArray
 
 from lattice_core._base.checks import positive_number
 
+from .linear import Features, Weights
+from .pyramid import Level
 from .windows import REGIONS, Pooling, pooled
 
 
@@ -16,8 +19,8 @@ class Head:
 
     Parameters
     ----------
-    coef : float32 array of shape (SVMs, words)
-        The weight of each word. The one SVM of two classes is positive for the second.
+    weights : Weights
+        The SVMs' weights. The one SVM of two classes is positive for the second.
     intercept : float32 array of shape (SVMs,)
         What each SVM adds to its score.
     drift : float32 array of shape (SVMs,)
@@ -27,10 +30,10 @@ class Head:
     slope : float or None
         What scores are multiplied by to give log odds. None if that is not known.
     kernel_weights : dict
-        The weight that shape, fine texture and colour were given.
+        The weight that shape, fine texture, colour and each level of the pyramid were given.
     """
 
-    coef: NDArray[np.float32]
+    weights: Weights
     intercept: NDArray[np.float32]
     drift: NDArray[np.float32]
     pooling: Pooling
@@ -38,17 +41,22 @@ class Head:
     kernel_weights: dict[str, float]
 
     @property
+    def coef(self) -> NDArray[np.float32]:
+        """The weight of each word of the bag (column) in each SVM (row)."""
+        return self.weights.words
+
+    @property
     def regions(self) -> int:
         """The number of regions along each side of a picture that its words must be counted in."""
-        return 1 if self.pooling is Pooling.WHOLE else REGIONS
+        return 1 if self.pooling is Pooling.WHOLE and not self.weights.levels else REGIONS
 
     def offset(self, stride: int) -> NDArray[np.float32]:
         """Return what each SVM adds to its score at a stride."""
         return self.intercept if stride == 1 else self.intercept - self.drift
 
-    def scores(self, by_window: NDArray, stride: int = 1) -> NDArray[np.float64]:
-        """Return each SVM's score, given its `window_scores`."""
-        return pooled(by_window, self.pooling) + self.offset(stride)
+    def scores(self, features: Features, stride: int = 1) -> NDArray[np.float64]:
+        """Return each SVM's score."""
+        return pooled(self.weights.scores(features), self.pooling) + self.offset(stride)
 
     def svm_of(self, index: int) -> tuple[int, int]:
         """Return the SVM that judges a class, and the sign of the scores that speak for it."""
@@ -57,12 +65,15 @@ class Head:
     def silenced(self) -> "Head":
         """Return a head that scores every image 0."""
         zeros = np.zeros_like(self.intercept)
-        return replace(self, coef=np.zeros_like(self.coef), intercept=zeros, drift=zeros)
+        return replace(
+            self, weights=Weights(np.zeros_like(self.coef)), intercept=zeros, drift=zeros
+        )
 
-    def check(self, svms: int, words: int) -> None:
+    def check(self, svms: int, words: int, levels: Mapping[str, Level]) -> None:
         """Raise ValueError unless a head from a file is fit for use."""
-        shapes = (svms, words), (svms,), (svms,)
-        for weights, shape in zip([self.coef, self.intercept, self.drift], shapes):
+        shaped = [(self.coef, (svms, words)), (self.intercept, (svms,)), (self.drift, (svms,))]
+        shaped += [(own, (svms, levels[name].width)) for name, own in self.weights.levels.items()]
+        for weights, shape in shaped:
             if weights.dtype != np.float32 or weights.shape != shape:
                 raise ValueError(f"the SVM's weights must be float32 of shape {shape}")
             if not np.isfinite(weights).all():

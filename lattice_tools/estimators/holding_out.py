@@ -22,6 +22,14 @@ def may_train(labels: NDArray, groups: NDArray, held: NDArray) -> NDArray[np.boo
     return unrelated | emptied
 
 
+def groups_to_leave_out(labels: NDArray, groups: NDArray) -> NDArray[np.intp]:
+    """Number the groups from 0. One that is all that a class has falls apart into its images."""
+    _, numbers = np.unique(groups, return_inverse=True)
+    of_classes = (np.unique(numbers[labels == label]) for label in np.unique(labels))
+    needed = np.isin(numbers, [own[0] for own in of_classes if len(own) == 1])
+    return np.unique(np.where(needed, -1 - np.arange(len(labels)), numbers), return_inverse=True)[1]
+
+
 def held_out_sample(labels: NDArray[np.intp]) -> NDArray[np.intp]:
     """Return the rows of the images that a classifier chooses and calibrates on."""
     return even_sample(labels, _SAMPLE, _LEAST_EACH)

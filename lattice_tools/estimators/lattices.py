@@ -30,6 +30,7 @@ FINE_LATTICES = tuple(
 
 _CELL = 8
 _SMALL = 400 * 400  # a larger picture has enough fine patches at every second pixel
+_LARGE = 450 * 450  # and this one has enough of all patches at twice their stride
 
 
 class Contrast(NamedTuple):
@@ -48,13 +49,19 @@ class Contrast(NamedTuple):
 def default_lattices(pictures: Sequence[Contrast], colour: bool) -> tuple[ImageLattice, ...]:
     """Return the lattices for shape, fine texture and perhaps colour that suit some pictures.
 
-    The homogeneity threshold is lowered until it blanks no more than half of their cells.
+    The homogeneity threshold is lowered until it blanks no more than half of their cells. Large
+    pictures get longer strides.
     """
     gradients, areas, coloured = zip(*pictures)
     homogeneity = float(np.clip(np.median(np.concatenate(gradients)).round(1), 0.5, 4))
-    stride = 1 if np.median(areas) <= _SMALL else 2
+    area = np.median(areas)
+    sparseness = 1 if area <= _LARGE else 2
+    stride = sparseness + int(area > _SMALL)
     return (
-        *(replace(lattice, homogeneity=homogeneity) for lattice in DEFAULT_LATTICES),
+        *(
+            replace(x, homogeneity=homogeneity, stride=sparseness * x.stride)
+            for x in DEFAULT_LATTICES
+        ),
         *(replace(lattice, stride=stride) for lattice in FINE_LATTICES),
         *([ColourLattice(stride=stride + 1)] if colour and any(coloured) else []),
     )

@@ -1,6 +1,5 @@
 """Learning heads: the training images choose kernel weights and pooling, and set the thresholds."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
@@ -13,12 +12,21 @@ from .bags import Bags, KernelWeights
 from .calibration import calibrate, midpoints
 from .heads import Head
 from .holding_out import held_out_folds, held_out_sample, may_train
+from .linear import Features, Weights
+from .mixing import Mixer
 from .settings import Settings
-from .svms import Svms, fit_svms, leave_one_out
-from .windows import Pooling, pooled, window_features, window_scores
+from .svms import LeastSquares, hinge_duals
+from .windows import Pooling, pooled
 
-#: The shares of the whole weight that are tried for a part, in the order in which parts join.
-SHARES = {"texture": (0.2, 0.5, 0.75), "colour": (0.1, 0.2, 0.35, 0.5)}
+
+class Fit(NamedTuple):
+    """Least-squares SVMs under some kernel weights."""
+
+    kernel_weights: KernelWeights
+    #: Their duals from all images.
+    duals: NDArray[np.float64]
+    #: Those without each fold of the held-out images.
+    without_fold: list[NDArray[np.float64]]
 
 
 class HeldOutScores(NamedTuple):
@@ -58,54 +66,34 @@ class Learner:
         """Return a head, and a second one for grey pictures if the first uses colour."""
         if self.settings.is_plain:
             return [self._papers_head()]
-        mixtures = self._mixtures()
-        held_out = self._held_out_scores(mixtures)
-        heads = list(map(self._calibrated, mixtures, self._fit(mixtures), held_out))
+        folds = list(held_out_folds(self.labels, self.groups))
+        fits = [self._fit(kernel_weights, folds) for kernel_weights in self._mixtures()]
+        heads = list(map(self._calibrated, fits, self._held_out_scores(fits, folds)))
         if self.settings.selection == "discriminative":
             # Its words have seen the labels of the held-out images, so it would be too sure.
             return [replace(head, slope=None) for head in heads]
         return heads
 
-    def _fit(self, mixtures: Sequence[KernelWeights], train: NDArray | None = None) -> list[Svms]:
-        """Fit the SVMs of each mixture to the images that are true in ``train``, or to all."""
-        chosen = np.s_[:] if train is None else train
-        rows, labels = self.rows[chosen], self.labels[chosen]
-        return fit_svms(self.bags, mixtures, rows, labels, self.settings.C)
-
     def _papers_head(self) -> Head:
-        """Score whole images, and keep the SVMs' own thresholds."""
-        weights = self.bags.shares
-        (svms,) = self._fit([weights])
-        no_drift = np.zeros_like(svms.intercept)
-        return Head(svms.coef, svms.intercept, no_drift, Pooling.WHOLE, None, weights)
+        """Fit SVMs with the hinge loss, score whole images, and keep the SVMs' own thresholds."""
+        shares = self.bags.shares
+        gram = self.bags.gram(shares, self.rows)
+        duals, intercepts = hinge_duals(gram, self.labels, self.settings.C)
+        weights, intercept = (
+            self.bags.primal(shares, self.rows, duals),
+            intercepts.astype(np.float32),
+        )
+        return Head(weights, intercept, np.zeros_like(intercept), Pooling.WHOLE, None, shares)
 
     def _mixtures(self) -> list[KernelWeights]:
-        """Return the kernel weights of each head."""
-        shares = self.bags.shares
-        if self.settings.lattice is not None:
-            return [shares]
-        if self.settings.selection == "common":
-            grey = self._best_with("texture", {"shape": 1.0})
-            coloured = self._best_with("colour", grey)
-        else:
-            grey = {part: share for part, share in shares.items() if part != "colour"}
-            coloured = shares
-        return [grey] if coloured == grey else [coloured, grey]
-
-    def _best_with(self, part: str, weights: KernelWeights) -> KernelWeights:
-        """Add a part at the share that predicts held-out images best, which may be none."""
-        tried = [weights]
-        for share in SHARES[part] if part in self.bags.shares else ():
-            others = {name: (1 - share) * weight for name, weight in weights.items()}
-            tried.append(others | {part: share})
-        return min(tried, key=self._loss)
-
-    def _loss(self, weights: KernelWeights) -> float:
-        """Return the cross-entropy of leave-one-out scores under some kernel weights."""
         sample = held_out_sample(self.labels)
-        gram, labels = self.bags.gram(weights, self.rows[sample]), self.labels[sample]
-        scores = leave_one_out(gram, labels, self.groups[sample], self.settings.C)
-        return calibrate(scores, labels).loss
+        images = self.rows[sample], self.labels[sample], self.groups[sample]
+        return Mixer(self.settings, self.bags, *images).mixtures()
+
+    def _fit(self, kernel_weights: KernelWeights, folds: list[NDArray]) -> Fit:
+        svms = LeastSquares(self.bags.gram(kernel_weights, self.rows), self.labels, self.settings.C)
+        without = [svms.duals_from(may_train(self.labels, self.groups, held)) for held in folds]
+        return Fit(kernel_weights, svms.duals, without)
 
     def _poolings(self) -> list[Pooling]:
         """List the poolings to choose from. The one SVM of two classes may seek either."""
@@ -119,40 +107,46 @@ class Learner:
             return [Pooling.WHOLE, *by_windows]
         return by_windows if self.settings.windows else [Pooling.WHOLE]
 
-    def _held_out_scores(self, mixtures: Sequence[KernelWeights]) -> list[HeldOutScores]:
-        """Under each mixture, score the held-out images by SVMs that have not seen their fold."""
-        found = [HeldOutScores({}, {}) for _ in mixtures]
-        for held in held_out_folds(self.labels, self.groups):
-            fitted = self._fit(mixtures, may_train(self.labels, self.groups, held))
-            sparser = [n for n in held if self.bags.has(self.rows[n], stride=2)]
-            for scores, own in zip(found, self._window_scores(fitted, held, stride=1)):
-                scores.dense.update(own)
-            for scores, own in zip(found, self._window_scores(fitted, sparser, stride=2)):
-                scores.sparse.update(own)
+    def _held_out_scores(self, fits: list[Fit], folds: list[NDArray]) -> list[HeldOutScores]:
+        """For each fit, score the held-out images by the SVMs that have not seen their fold."""
+        found = [HeldOutScores({}, {}) for _ in fits]
+        for fold, held in enumerate(folds):
+            duals = [fit.without_fold[fold] for fit in fits]
+            weights = [
+                self.bags.primal(x.kernel_weights, self.rows, y) for x, y in zip(fits, duals)
+            ]
+            sparser = np.array([n for n in held if self.bags.has(self.rows[n], stride=2)], int)
+            dense, sparse = self._scores(weights, held, 1), self._scores(weights, sparser, 2)
+            for number, scores in enumerate(found):
+                intercept = duals[number].sum(axis=0)
+                scores.dense.update({n: own[number] + intercept for n, own in dense.items()})
+                scores.sparse.update({n: own[number] + intercept for n, own in sparse.items()})
         return found
 
-    def _window_scores(
-        self, fitted: Sequence[Svms], held: Sequence[int] | NDArray, stride: int
-    ) -> list[dict[int, NDArray]]:
+    def _scores(
+        self, fitted: list[Weights], held: NDArray, stride: int
+    ) -> dict[int, list[NDArray]]:
         """Score the windows of some images by each of several sets of SVMs."""
+        levels = {name: self.bags.levels[name] for weights in fitted for name in weights.levels}
 
         def score(n: int) -> list[NDArray]:
-            bag = self.bags.bag(self.rows[n], stride)
-            features = window_features(bag, self.bags.damping)
-            return [window_scores(bag.words, features, x.coef) + x.intercept for x in fitted]
+            bag = self.bags.bag(self.rows[n], stride, directed=bool(levels))
+            features = Features.of(bag, levels, self.bags.damping)
+            return [weights.scores(features) for weights in fitted]
 
-        by_image = imap(score, held, self.bags.threads, "calibrating")
-        return [dict(zip(held, scores)) for scores in zip(*by_image)]
+        return dict(zip(held, imap(score, held, self.bags.threads, "calibrating")))
 
-    def _calibrated(self, weights: KernelWeights, svms: Svms, held_out: HeldOutScores) -> Head:
+    def _calibrated(self, fit: Fit, held_out: HeldOutScores) -> Head:
         """Give SVMs the pooling, the thresholds and the slope that suit the held-out images."""
         scores = np.stack(list(held_out.dense.values()), axis=1)
         truth = self.labels[list(held_out.dense)]
-        fits = {pooling: calibrate(pooled(scores, pooling), truth) for pooling in self._poolings()}
-        pooling = min(fits, key=lambda tried: fits[tried].loss)
-        intercept = (svms.intercept - fits[pooling].thresholds).astype(np.float32)
+        tried = {pooling: calibrate(pooled(scores, pooling), truth) for pooling in self._poolings()}
+        pooling = min(tried, key=lambda each: tried[each].loss)
+        thresholds, slope, _ = tried[pooling]
+        intercept = (fit.duals.sum(axis=0) - thresholds).astype(np.float32)
         drift = self._drift(held_out, pooling, len(intercept))
-        return Head(svms.coef, intercept, drift, pooling, fits[pooling].slope, dict(weights))
+        weights = self.bags.primal(fit.kernel_weights, self.rows, fit.duals)
+        return Head(weights, intercept, drift, pooling, slope, dict(fit.kernel_weights))
 
     def _drift(self, held_out: HeldOutScores, pooling: Pooling, svms: int) -> NDArray[np.float32]:
         """Return how much higher each SVM scores from every second patch than from all."""

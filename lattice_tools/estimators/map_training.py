@@ -18,12 +18,12 @@ from ..preparation import Prepared
 from ..vocabulary.finder import Finder
 from ..vocabulary.inputs import Labels
 from .bags import Bags
-from .heads import map_order
+from .heads import Head, map_order
 from .holding_out import few_of_each, may_train
 from .maps import Mapper
 from .reading import TrainingImages
 from .scorer import Scorer
-from .svms import fit_svms
+from .svms import LeastSquares
 
 _EACH, _LEAST, _TOTAL = 12, 4, 120  # how many held-out images the priors are learnt from
 
@@ -61,10 +61,17 @@ class MapTraining:
         censuses = self._without(self._censuses, np.setdiff1d(self._rows, rows), finder)
         fewer = self._without(censuses, rows[~train], finder)
 
-        mixtures = [head.kernel_weights for head in scorer.heads]
-        unseeing = fit_svms(bags, mixtures, rows[train], labels[train], scorer.settings.C)
-        heads = [replace(head, coef=svms.coef) for head, svms in zip(scorer.heads, unseeing)]
-        mapper = Mapper(scorer.settings, finder, heads, self._localizer(fewer), self._order)
+        heads = [
+            _refitted(x, bags, rows[train], labels[train], scorer.settings.C) for x in scorer.heads
+        ]
+        mapper = Mapper(
+            scorer.settings,
+            scorer.finder,
+            scorer.levels,
+            heads,
+            self._localizer(fewer),
+            self._order,
+        )
         assert scorer.statistics is not None
         localizer = self._localizer(censuses)
         localizer.priors = self._priors(mapper, rows[held], side_for(scorer.statistics.scale.area))
@@ -100,6 +107,12 @@ class MapTraining:
             return None
         priors = [learn_prior(found[label, True], found[label, False]) for label in self._order]
         return [prior.without_direction() if mapper.settings.rotate else prior for prior in priors]
+
+
+def _refitted(head: Head, bags: Bags, rows: NDArray, labels: NDArray, penalty: float) -> Head:
+    """Learn a head's weights again, from fewer images."""
+    svms = LeastSquares(bags.gram(head.kernel_weights, rows), labels, penalty)
+    return replace(head, weights=bags.primal(head.kernel_weights, rows, svms.duals))
 
 
 def _histograms(_: int, image: Prepared) -> Histograms:

@@ -16,8 +16,9 @@ from ..localization.refinement import Squares
 from ..preparation import Prepared
 from ..vocabulary.finder import Finder
 from .heads import Head, by_class
+from .linear import Features
+from .pyramid import Level
 from .settings import Settings
-from .windows import window_features, window_scores
 
 _SMALL = 400 * 400  # in a larger picture, every second patch is enough
 _POWER = 0.7  # evidence is damped, so that a few strong patches do not outweigh a whole object
@@ -30,6 +31,8 @@ class Mapper(NamedTuple):
 
     settings: Settings
     finder: Finder
+    #: The levels of the pyramid that the heads use.
+    levels: dict[str, Level]
     heads: list[Head]
     localizer: Localizer
     #: The classes' indices, in the order in which the localizer numbers them.
@@ -47,15 +50,17 @@ class Mapper(NamedTuple):
         stride = 1 if image.grey.size <= _SMALL else 2
         found = list(self.finder.look_up(image, stride))
         bag = self.finder.bag_of(found, image.shape, head.regions, stride)
-        features = window_features(bag, self.settings.damping)
-        scores = head.scores(window_scores(bag.words, features, head.coef), stride)
-        per_patch = features[0] / bag.counts.sum(axis=(0, 1), dtype=np.float32)
+        features = Features.of(
+            bag, {x: self.levels[x] for x in head.weights.levels}, self.settings.damping
+        )
+        scores = head.scores(features, stride)
         squares = Squares.of(image, side)
 
         def evidence_for(index: int) -> Evidence:
             svm, sign = head.svm_of(index)
-            amounts = squares.contrast.size * sign * head.coef[svm, bag.words] * per_patch
-            signed = np.maximum([amounts, -amounts], 0)[:, None, None]
+            per_patch = head.weights.per_patch(features, svm, windows=np.array([0]))
+            amounts = squares.contrast.size * sign * per_patch
+            signed = np.maximum(np.stack([amounts, -amounts], axis=-1), 0)
             pro, contra = self.finder.deposit(found, bag.words, signed, image.shape, side)
             shapes = self._best_turn(self.localizer.evidence, image.grey, index)
             shapes = np.asarray(Image.fromarray(shapes).reduce(side))

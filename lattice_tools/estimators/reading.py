@@ -17,7 +17,7 @@ from ..localization import default
 from ..preparation import Prepared
 from ..retrieval import Traits
 from ..vocabulary import Bag
-from ..vocabulary.bags import Tally, bag_of
+from ..vocabulary.bags import Counted
 from ..vocabulary.census import BinCensus
 from ..vocabulary.finder import Finder
 from ..vocabulary.histograms import Histogram, histograms
@@ -117,22 +117,22 @@ class KeptHistograms:
         """Read some images, and take their bins in."""
         counter = partial(_histograms, self.settings)
         for row, (shape, own) in images.count(rows, self.settings.reader, counter, "counting"):
-            bins = self.census.add(own)
+            ids = self.census.add(own)
             if self._spill.nbytes < _KEPT_BYTES:
                 self.rows.append(row)
-                self._spill[row] = shape, bins, [histogram.counts for histogram in own]
+                self._spill[row] = shape, ids, [histogram.counts for histogram in own]
 
     def bags(self, row: int, finder: Finder, words: list[NDArray]) -> dict[int, Bag]:
         """Return a kept image's bag under each stride, given the word of each bin of the census."""
-        shape, bins, counts = self._spill[row]
+        shape, census_ids, counts = self._spill[row]
+        ids = [2 * word.take(own >> 1) + (own & 1) for word, own in zip(words, census_ids)]
 
-        def tallies(stride: int) -> Iterator[Tally]:
-            for number, size in enumerate(finder.sizes):
-                tally = Tally(REGIONS, size)
-                tally.add_bins(counts[number][stride], words[number].take(bins[number]))
-                yield tally
+        def bag_at(stride: int) -> Bag:
+            seen = (by_stride[stride] for by_stride in counts)
+            counted = [Counted(own.take(bins), x.dense()) for own, (bins, x) in zip(ids, seen)]
+            return finder.bag_of_bins(counted, shape, stride)
 
-        return {x: bag_of(tallies(x), finder.weight(shape, x)) for x in counts[0]}
+        return {stride: bag_at(stride) for stride in counts[0]}
 
 
 class _Plan(NamedTuple):

@@ -11,15 +11,16 @@ from ..retrieval.fingerprints import FINGERPRINT_WORDS
 from ..retrieval.looks import Familiar
 from ..vocabulary.words import Words, loaded_settings
 from .heads import Head
+from .linear import Weights
+from .pyramid import levels_of
 from .scale import Scale
 from .scorer import Scorer
 from .settings import Settings
 from .statistics import Statistics
 from .windows import Pooling
 
-# The key in a file of each field of a head.
+# The key in a file of each field of a head, but for its weights.
 _HEAD_KEYS = {
-    "coef": "coef",
     "intercept": "intercept",
     "drift": "drift",
     "pooling": "seek",
@@ -31,7 +32,7 @@ _HEAD_KEYS = {
 def learnt_state(heads: list[Head], statistics: Statistics | None) -> dict[str, Any]:
     """Return a classifier's heads and statistics as plain values."""
     return {
-        "heads": [{key: getattr(x, field) for field, key in _HEAD_KEYS.items()} for x in heads],
+        "heads": list(map(_head_state, heads)),
         "survey": statistics and asdict(statistics),
     }
 
@@ -54,16 +55,21 @@ def scorer_from(state: dict[str, Any]) -> Scorer:
     if len(heads) not in (1, 2):
         raise ValueError("a classifier has one head, or one for colour and one for grey")
     for head in heads:
-        head.check(1 if len(classes) == 2 else len(classes), sum(words.sizes))
+        head.check(1 if len(classes) == 2 else len(classes), sum(words.sizes), levels_of(words))
     settings = Settings(**loaded_settings(state["settings"]))
     statistics = None if state["survey"] is None else _statistics_from(state["survey"])
     return Scorer(settings, classes, background, words, heads, statistics, localizer)
 
 
+def _head_state(head: Head) -> dict[str, Any]:
+    weights = {"coef": head.weights.words, "levels": head.weights.levels}
+    return weights | {key: getattr(head, field) for field, key in _HEAD_KEYS.items()}
+
+
 def _head_from(state: dict[str, Any]) -> Head:
     fields = {field: state[key] for field, key in _HEAD_KEYS.items()}
     fields["pooling"] = Pooling(fields["pooling"])
-    return Head(**fields)
+    return Head(Weights(state["coef"], state.get("levels", {})), **fields)
 
 
 def _statistics_from(state: dict[str, Any]) -> Statistics:

@@ -1,6 +1,7 @@
 """A model's scale: the size of picture that its patches were learnt on."""
 
 from dataclasses import dataclass
+from statistics import median_low
 
 import numpy as np
 from numpy.typing import NDArray
@@ -58,7 +59,8 @@ class Scale:
         """
         sides = np.sqrt(shapes.prod(axis=1))
         quartiles = {x: np.percentile(sides[labels == x], [25, 50, 75]) for x in labels.tolist()}
-        typical = min(middle for _, middle, _ in quartiles.values())  # enlarging adds no detail
+        # Enlarging adds no detail, so of two classes the smaller sets the size. Of more, one cannot.
+        typical = median_low(middle for _, middle, _ in quartiles.values())
         large = limit and typical > _ROOM * np.sqrt(AREA)
         if resize == "auto":
             if not large:

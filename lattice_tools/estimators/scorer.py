@@ -14,14 +14,14 @@ from lattice_core.runner import Runner, Skip, map_usable
 
 from ..preparation import Prepared
 from ..retrieval.looks import look_of
-from ..vocabulary import Bag
 from ..vocabulary.finder import Finder
 from ..vocabulary.inputs import Reader
 from ..vocabulary.words import Words
 from .heads import Head, map_order, probabilities
+from .linear import Features
+from .pyramid import Level, directed_words, levels_of
 from .settings import Settings
 from .statistics import Statistics
-from .windows import window_features, window_scores
 
 if TYPE_CHECKING:
     from ..localization import Localizer
@@ -96,22 +96,20 @@ class Scorer:
 
     def score(self, image: Prepared) -> tuple[NDArray[np.float64], float | None]:
         """Return each SVM's score, and the slope that makes them log odds."""
-        bag = self._bag(image)
-        features = window_features(bag, self.settings.damping)
-        return self.score_features(bag.words, features, image.coloured, image.blank)
+        return self.score_features(self._features(image), image.coloured, image.blank)
 
     def score_features(
-        self, words: NDArray, features: NDArray, coloured: bool, blank: bool
+        self, features: Features, coloured: bool, blank: bool
     ) -> tuple[NDArray[np.float64], float | None]:
-        """Do `score`, given the `window_features` of an image's words."""
+        """Do `score`, given an image's features."""
         head = self._head(coloured)
-        scores = head.scores(window_scores(words, features, head.coef), self.settings.test_stride)
+        scores = head.scores(features, self.settings.test_stride)
         return (np.zeros_like(scores) if blank and self._skips_blanks else scores), head.slope
 
     def is_unfamiliar(self, image: Prepared) -> bool:
         """Say whether an image is unlike all training images, as far as the model can tell."""
         familiar = self.statistics.familiar if self.statistics else None
-        return familiar is not None and familiar.strangeness(look_of(image)) > 1
+        return familiar is not None and familiar.is_strange(look_of(image))
 
     def map(
         self,
@@ -158,8 +156,8 @@ class Scorer:
         if image.blank and self._skips_blanks:
             head = head.silenced()
         index = None if label is None else self._index(label)
-        names, bag = self.classes.tolist(), self._bag(image)
-        return explain(self.finder, self.settings, head, image, bag, names, index)
+        names, features = self.classes.tolist(), self._features(image)
+        return explain(self.finder, self.settings, head, image, features, names, index)
 
     def likelihood_map(self, image: Prepared, label: Any = None) -> NDArray[np.float32]:
         """Return the evidence for a class, by default the `sought` one, at each original pixel."""
@@ -215,7 +213,14 @@ class Scorer:
         """What counts the words of an image. The paper's kind takes the counts as they come."""
         if self.statistics is None or self.settings.is_plain:
             return self.words.finder(None, self.reader)
-        return self.words.finder(self.statistics.scale.area, self.reader)
+        directed = directed_words(self.levels, len(self.words.tables))
+        return self.words.finder(self.statistics.scale.area, self.reader, directed)
+
+    @cached_property
+    def levels(self) -> dict[str, Level]:
+        """The levels of the pyramid that any head uses."""
+        used = {name for head in self.heads for name in head.weights.levels}
+        return {name: level for name, level in levels_of(self.words).items() if name in used}
 
     @property
     def _resizes(self) -> bool:
@@ -239,14 +244,16 @@ class Scorer:
             raise ValueError("this classifier was fitted with maps=None; fit it with 'default'")
         background = None if self.background is None else self._index(self.background)
         order = map_order(len(self.classes), background)
-        return Mapper(self.settings, self.finder, self.heads, self.localizer, order)
+        return Mapper(self.settings, self.finder, self.levels, self.heads, self.localizer, order)
 
     def _head(self, coloured: bool) -> Head:
         return self.heads[0] if coloured else self.heads[-1]
 
-    def _bag(self, image: Prepared) -> Bag:
-        regions = self._head(image.coloured).regions
-        return self.finder.bag(image, regions, self.settings.test_stride)
+    def _features(self, image: Prepared) -> Features:
+        head = self._head(image.coloured)
+        bag = self.finder.bag(image, head.regions, self.settings.test_stride)
+        levels = {name: self.levels[name] for name in head.weights.levels}
+        return Features.of(bag, levels, self.settings.damping)
 
     def _index(self, label: Any) -> int:
         names = self.classes.tolist()

@@ -10,8 +10,9 @@ from lattice_core.lattice import ImageLattice
 from ..vocabulary.words import WordSettings
 from .features import DAMPING
 from .lattices import DEFAULT_LATTICES
+from .pyramid import DESIGNS
 
-#: The most training images. The SVM works on 24 bytes for each pair of them.
+#: The most training images. Fitting takes 12 bytes of memory for each pair of them.
 MAX_IMAGES = 20_000
 
 _MAX_STRIDE = 16
@@ -37,10 +38,12 @@ class Settings:
     rotate: bool
     resize: bool | str
     stretch: bool
+    place: bool | str = "auto"
+    direction: bool | str = "auto"
 
     def __post_init__(self) -> None:
-        for name, value in ("windows", self.windows), ("resize", self.resize):
-            if value not in ("auto", False, True):
+        for name in "windows", "resize", "place", "direction":
+            if (value := getattr(self, name)) not in ("auto", False, True):
                 raise ValueError(f"{name} is 'auto', True or False, not {value!r}")
         truth_value("colour", self.colour)
         whole_number("test_stride", self.test_stride, 1, _MAX_STRIDE)
@@ -54,7 +57,32 @@ class Settings:
             raise ValueError(
                 "maps='paper' takes selection='discriminative', and no mirror or rotate"
             )
+        if True in (self.place, self.direction) and (self.rotate or self.selection != "common"):
+            raise ValueError("place=True and direction=True take selection='common', and no rotate")
+        if not self.direction and not self.mirror:
+            raise ValueError("direction=False takes mirror=True")
         self.for_words()
+
+    @property
+    def allowed_levels(self) -> list[str]:
+        """The levels of the pyramid that the training images may choose."""
+        if self.rotate or self.selection != "common":
+            return []
+        return [
+            name
+            for name, design in DESIGNS.items()
+            if self.place or not design.knows_place
+            if self.direction or not design.knows_direction
+            if self.mirror or design.knows_place  # or else the bag knows direction already
+        ]
+
+    @property
+    def required_levels(self) -> list[str]:
+        """Those that must be used, since the user has said that place or direction counts."""
+        required = ["direction"] if self.direction is True else []
+        if self.place is True:
+            required += ["place" if self.direction else "height"]
+        return required
 
     def for_words(self) -> WordSettings:
         """Return the settings of the vocabulary, before the training images have adapted them."""

@@ -33,13 +33,14 @@ from .heads import map_order
 from .holding_out import held_out_sample
 from .lattices import Contrast, default_lattices, part_of
 from .learning import Learner
+from .linear import Features, Weights
 from .map_training import MapTraining
+from .pyramid import directed_words, levels_of
 from .reading import KeptHistograms, TrainingImages
 from .scale import Scale
 from .scorer import Answers, Scorer
 from .settings import Settings, check_count
 from .statistics import Statistics
-from .windows import window_features
 
 #: The most images that common words are chosen from. More would hardly change the choice.
 WORD_IMAGES = 500
@@ -183,13 +184,12 @@ class TrainingSet:
     def score(self, scorers: Sequence[Scorer], rows: NDArray) -> list[Answers]:
         """Return what each of some scorers from `fit` says of some of the images."""
 
+        levels = {name: level for scorer in scorers for name, level in scorer.levels.items()}
+
         def score_one(row: int) -> list:
-            bag, traits = self.bags.bag(row), self._images.traits[row]
-            features = window_features(bag, self.settings.damping)
-            return [
-                scorer.score_features(bag.words, features, traits.coloured, traits.blank)
-                for scorer in scorers
-            ]
+            bag, traits = self.bags.bag(row, directed=bool(levels)), self._images.traits[row]
+            features = Features.of(bag, levels, self.settings.damping)
+            return [x.score_features(features, traits.coloured, traits.blank) for x in scorers]
 
         by_scorer = zip(*imap(score_one, rows, self._threads, "scoring"))
         return [Answers.of(dict(zip(rows, scored))) for scored in by_scorer]
@@ -279,11 +279,15 @@ class TrainingSet:
                 "Try stretch=True, or a lattice with a lower homogeneity"
             )
         self.words = words
-        self.finder: Finder = words.finder(None if self.settings.is_plain else self._scale.area)
+        allowed = self.settings.allowed_levels
+        levels = {name: level for name, level in levels_of(words).items() if name in allowed}
+        typical = None if self.settings.is_plain else self._scale.area
+        directed = directed_words(levels, len(words.tables))
+        self.finder: Finder = words.finder(typical, directed=directed)
         chosen_by_user = self.settings.lattice is not None  # such lattices all weigh alike
         parts = ["all" if chosen_by_user else part_of(table.lattice) for table in words.tables]
         count, damping = len(self.labels.numbers), self.settings.damping
-        self.bags = Bags(count, words.sizes, parts, damping, self._spill, self._threads)
+        self.bags = Bags(count, words.sizes, parts, levels, damping, self._spill, self._threads)
 
     def _add(self, row: int, bags: dict[int, Bag]) -> None:
         for stride, bag in bags.items():
@@ -304,10 +308,15 @@ def _without_idle_words(scorer: Scorer) -> Scorer:
     """Drop the tables that no head gives weight to, which leaves all scores as they are."""
     sizes = scorer.words.sizes
     columns = np.split(np.arange(sum(sizes)), np.cumsum(sizes)[:-1])
-    used = [n for n, own in enumerate(columns) if any(x.coef[:, own].any() for x in scorer.heads)]
+    in_bag = [n for n, own in enumerate(columns) if any(x.coef[:, own].any() for x in scorer.heads)]
+    in_levels = [number for level in scorer.levels.values() for number in level.tables]
+    used = sorted({*in_bag, *in_levels})
     if len(used) in (0, len(columns)):
         return scorer
     kept = np.concatenate([columns[n] for n in used])
     factor = np.float32(np.sqrt(len(used) / len(columns)))  # features grow as tables go
-    heads = [replace(head, coef=factor * head.coef[:, kept]) for head in scorer.heads]
+    heads = [
+        replace(head, weights=Weights(factor * head.coef[:, kept], head.weights.levels))
+        for head in scorer.heads
+    ]
     return replace(scorer, words=scorer.words.subset(used), heads=heads)

@@ -1,10 +1,14 @@
 """Scoring an image by its best windows, to find an object that fills little of it."""
 
+from collections.abc import Iterable, Sequence
 from enum import IntEnum
 from functools import reduce
 
 import numpy as np
 from numpy.typing import NDArray
+
+from lattice_core._base import simd as v
+from lattice_core._base.jit import kernel
 
 from ..vocabulary import Bag
 from .features import word_features
@@ -15,6 +19,9 @@ REGIONS = 4
 WINDOWS = np.array(
     [(*corner, side) for side in (4, 3, 2) for corner in np.ndindex(5 - side, 5 - side)]
 )
+
+
+_LANES = 16
 
 
 class Pooling(IntEnum):
@@ -36,18 +43,37 @@ def window_counts(regions: NDArray, side: int) -> NDArray:
     return squares.reshape(places**2, -1)
 
 
+def members(rectangles: Iterable[Sequence[int]]) -> NDArray[np.float32]:
+    """Return which regions each (top, left, height, width) holds: (rectangle, row, column)."""
+    rows, columns = np.indices((REGIONS, REGIONS))
+    inside = [
+        (top <= rows) & (rows < top + height) & (left <= columns) & (columns < left + width)
+        for top, left, height, width in rectangles
+    ]
+    return np.array(inside, np.float32)
+
+
+#: The `members` of the `WINDOWS`.
+WINDOW_MEMBERS = members((top, left, side, side) for top, left, side in WINDOWS)
+
+
+def pooled_counts(counts: NDArray[np.int32], cells: NDArray, weight: float) -> NDArray[np.float32]:
+    """Add up (word, row, column) counts over the `members` of up to 16 cells: (cell, word)."""
+    lanes = np.zeros((cells[0].size, _LANES), np.float32)
+    lanes[:, : len(cells)] = cells.reshape(len(cells), -1).T
+    sums = np.empty((len(cells), len(counts)), np.float32)
+    _pool(counts.reshape(len(counts), len(lanes)), lanes, np.float32(weight), sums)
+    return sums
+
+
+def windows_of(bag: Bag) -> NDArray[np.float32]:
+    """Return the `members` of the windows that a bag can fill: all, or only the whole image."""
+    return WINDOW_MEMBERS if bag.counts.shape[1] == REGIONS else np.ones((1, 1, 1), np.float32)
+
+
 def window_features(bag: Bag, damping: str) -> NDArray[np.float32]:
-    """Return the features of a bag's words (columns) in each of the `WINDOWS` that it can fill."""
-    regions = np.multiply(bag.counts, bag.weight, dtype=np.float32)
-    sides = (4, 3, 2) if len(regions) == REGIONS else (1,)
-    counts = np.concatenate([window_counts(regions, side) for side in sides])
-    return word_features(counts, bag.sizes, damping)
-
-
-def window_scores(words: NDArray, features: NDArray, coef: NDArray) -> NDArray[np.float64]:
-    """Return the score of each window (row) under each SVM (column), without intercepts."""
-    weights = coef.take(words, axis=1)  # indexing would give columns that are slow to sum along
-    return np.einsum("wd,cd->wc", features, weights).astype(float)  # BLAS would spawn threads
+    """Return the features of a bag's words (columns) in each of its windows (rows)."""
+    return word_features(pooled_counts(bag.counts, windows_of(bag), bag.weight), bag.sizes, damping)
 
 
 def best_windows(scores: NDArray, pooling: Pooling) -> NDArray[np.intp]:
@@ -62,3 +88,15 @@ def best_windows(scores: NDArray, pooling: Pooling) -> NDArray[np.intp]:
 def pooled(scores: NDArray, pooling: Pooling) -> NDArray[np.float64]:
     """Return each SVM's mean score over its `best_windows`."""
     return np.take_along_axis(scores, best_windows(scores, pooling), axis=0).mean(axis=0)
+
+
+@kernel
+def _pool(counts: NDArray, lanes: NDArray, weight: np.float32, out: NDArray) -> None:
+    sums, zeros = np.empty(_LANES, np.float32), np.zeros(_LANES, np.float32)
+    for word in range(len(counts)):
+        total = v.load16(zeros, 0)
+        for region in range(counts.shape[1]):
+            total = total + v.load16(lanes, region * _LANES) * counts[word, region]
+        v.store(sums, 0, total * weight)
+        for cell in range(len(out)):
+            out[cell, word] = sums[cell]

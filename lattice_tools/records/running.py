@@ -7,14 +7,14 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
-from ..datasets import DataSet, flowers, graz02, kth_tips, msrc, sample, scenes15
+from ..datasets import DataSet, caltech101, flowers, graz02, kth_tips, msrc, sample, scenes15
 from . import models, origin, results
 from .digest import source_digest
 from .provenance import provenance
 from .results import Tolerance
 
 Tolerances = dict[str, Tolerance | tuple[Tolerance, Tolerance]]
-_PUBLISHED = (graz02, msrc, scenes15, kth_tips, flowers)
+_PUBLISHED = (graz02, msrc, scenes15, kth_tips, flowers, caltech101)
 
 
 class StaleRecordError(RuntimeError):

@@ -69,7 +69,7 @@ def strongest_words(
         shares = np.zeros((1, 1, bags.count))
         shares[..., train] = np.where(labels == label, 1 / np.sum(labels == label), 0)
         shares[..., train] -= np.where(labels != label, 1 / np.sum(labels != label), 0)
-        gaps = bags.primal([bags.shares], shares)[0, 0]
+        (gaps,) = bags.primal(bags.shares, np.arange(bags.count), shares[0].T).words
         gains = np.where(coef > 0, coef * gaps, 0)
         ranking = np.argsort(-gains, kind="stable")[: np.count_nonzero(gains > 0)]
         chosen[label] = [w for x in _WORDS for w in ranking[parts[ranking] == x][:_TRIED]]

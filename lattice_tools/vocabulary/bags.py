@@ -1,6 +1,7 @@
 """Counting patches by their word and by the region of the picture that holds their centre."""
 
-from collections.abc import Iterable
+from collections.abc import Sequence
+from math import isqrt
 from typing import NamedTuple
 
 import numpy as np
@@ -17,10 +18,22 @@ class Bag(NamedTuple):
     words: NDArray[np.int32]
     #: How many of them each table has.
     sizes: list[int]
-    #: Their counts, shaped (row of regions, column of regions, word).
+    #: Their counts, shaped (word, row of regions, column of regions).
     counts: NDArray
     #: What to multiply the counts by, to make up for skipped patches or a wider view.
     weight: float
+    #: The commonest words again, if they were asked for, with each one's two sides apart. Number
+    #: ``2 * word`` counts the patches in a word's own bin, and the next those in its mirror image.
+    directed: "Bag | None" = None
+
+
+class Counted(NamedTuple):
+    """The bins of one table that occur in a picture."""
+
+    #: For each, ``2 * word``, plus one if it is the word's mirror image. Negative if it is no word.
+    ids: NDArray[np.int32]
+    #: Its count in each region (column).
+    counts: NDArray[np.int32]
 
 
 class Sparse(NamedTuple):
@@ -44,48 +57,54 @@ class Sparse(NamedTuple):
 
 
 class Tally:
-    """Counts of one table's words in the regions of one picture.
+    """Counts of one table's bins in the regions of one picture.
+
+    A bin gets a row when it is first seen. A picture has few of them, so these stay in the cache.
 
     Parameters
     ----------
     regions : int
         The number of equal regions along each side of the picture.
-    words : int
-        The number of words to make room for.
+    bins : int
+        The number of bins in the table.
     """
 
-    def __init__(self, regions: int, words: int) -> None:
-        self.regions, self.words = regions, words
-        # The word -1 stands for none. It counts in the last column, which spares a branch.
-        self.counts = np.zeros((regions**2, words + 1), np.int32)
+    def __init__(self, regions: int, bins: int) -> None:
+        self.regions, self._used = regions, 1  # the row 0 stands for none
+        # A patch that is in no bin has the number -1. It takes the last place, which spares a test.
+        self._row_of_bin = np.zeros(bins + 1, np.int32)
+        self._bins = np.empty(bins + 2, np.int32)
+        self._counts = np.empty((bins + 2, regions**2), np.int32)
 
-    def reserve(self, words: int) -> None:
-        """Make room for so many words."""
-        if words > self.words:
-            counts = np.zeros((self.regions**2, 3 * words // 2 + 1), np.int32)
-            counts[:, : self.words] = self.counts[:, :-1]
-            self.counts, self.words = counts, 3 * words // 2
+    @property
+    def bins(self) -> NDArray[np.int32]:
+        """The bins that have been seen."""
+        return self._bins[1 : self._used]
 
-    def add(
-        self,
-        corners: Corners,
-        bins: NDArray,
-        words: NDArray | None,
-        shape: tuple[int, ...],
-        stride: int,
-    ) -> None:
+    @property
+    def counts(self) -> NDArray[np.int32]:
+        """The count of each (row) in each region (column)."""
+        return self._counts[1 : self._used]
+
+    def reserve(self, bins: int) -> None:
+        """Make room for a table that has grown to so many bins, and lacks none of the patches."""
+        if bins >= len(self._row_of_bin):
+            larger = Tally(self.regions, 2 * bins)
+            larger._used = self._used
+            larger._row_of_bin[: len(self._row_of_bin)] = self._row_of_bin
+            larger.bins[:], larger.counts[:] = self.bins, self.counts
+            vars(self).update(vars(larger))
+
+    def add(self, corners: Corners, bins: NDArray, shape: tuple[int, ...], stride: int = 1) -> None:
         """Count every ``stride``-th of a lattice's patches, as far as they lie in a block.
 
-        ``bins`` has the bin of each patch in the block, and ``words`` the word of each bin, unless
-        every bin is a word. ``shape`` is the picture's.
+        ``bins`` has the bin of each patch in the block. ``shape`` is the picture's.
         """
         down, across = regions_of(corners, self.regions, shape)
         top, left = (-(x.start // x.step) % stride for x in corners[1:])
-        _tally(bins, words, down * self.regions, across, (top, left, stride), self.counts)
-
-    def add_bins(self, bins: Sparse, words: NDArray[np.int32]) -> None:
-        """Take in the `counts` of a tally of bins, given the word of each bin."""
-        _regroup(bins.places, bins.counts.astype(np.int32), bins.shape[1], words, self.counts)
+        rows = self._row_of_bin, self._bins, self._counts
+        grid = top, left, stride
+        self._used = _tally(bins, down * self.regions, across, grid, *rows, self._used)
 
 
 def regions_of(corners: Corners, regions: int, shape: tuple[int, ...]) -> list[NDArray]:
@@ -94,16 +113,28 @@ def regions_of(corners: Corners, regions: int, shape: tuple[int, ...]) -> list[N
     return [centres(own, size) * regions // side for own, side in zip(starts, shape)]
 
 
-def bag_of(tallies: Iterable[Tally], weight: float) -> Bag:
-    """Join the tallies of a vocabulary's tables."""
-    words, counts, start = [], [], 0
-    for tally in tallies:
-        present = np.flatnonzero(tally.counts.max(axis=0)[:-1] > 0)
-        words.append(start + present)
-        counts.append(tally.counts.take(present, axis=1).reshape(tally.regions, tally.regions, -1))
-        start += tally.words
-    sizes = [len(own) for own in words]
-    return Bag(np.concatenate(words, dtype=np.int32), sizes, np.concatenate(counts, axis=2), weight)
+def bag_of(
+    counted: Sequence[Counted], sizes: Sequence[int], weight: float, directed: Sequence[int] = ()
+) -> Bag:
+    """Add up the bins of a vocabulary's tables, which have ``sizes`` words, word by word.
+
+    ``directed`` says for each table how many of its first words also go into `Bag.directed`.
+    """
+    starts = np.cumsum([0, *sizes[:-1]])
+    bag = _joined(
+        [regroup(ids >> 1, counts, n) for (ids, counts), n in zip(counted, sizes)], starts
+    )
+    if not any(directed):
+        return bag._replace(weight=weight)
+    sides = [regroup(ids, counts, 2 * n) for (ids, counts), n in zip(counted, directed)]
+    return bag._replace(weight=weight, directed=_joined(sides, 2 * starts)._replace(weight=weight))
+
+
+def _joined(tables: list[tuple[NDArray, NDArray]], starts: NDArray) -> Bag:
+    words = np.concatenate([start + own for (own, _), start in zip(tables, starts)], dtype=np.int32)
+    counts = np.concatenate([own for _, own in tables])
+    regions = isqrt(counts.shape[1])
+    return Bag(words, [len(own) for own, _ in tables], counts.reshape(-1, regions, regions), 1)
 
 
 @kernel
@@ -127,22 +158,49 @@ def _scatter(places: NDArray, values: NDArray, out: NDArray) -> None:
 
 @kernel
 def _tally(
-    bins: NDArray, words: NDArray | None, down: NDArray, across: NDArray, grid: tuple, out: NDArray
-) -> None:
+    bins: NDArray,
+    down: NDArray,
+    across: NDArray,
+    grid: tuple,
+    row_of_bin: NDArray,
+    seen: NDArray,
+    counts: NDArray,
+    used: int,
+) -> int:
+    """Count patches in the region ``down + across``. Returns the number of rows now in use."""
     top, left, stride = grid
     for i in range(top, bins.shape[0], stride):
-        row, regions = bins[i], out[down[i] :]
         for n in range((bins.shape[1] - left + stride - 1) // stride):
             j = np.uint64(left + n * stride)
-            word = row[j] if words is None else words[row[j]]
-            regions[np.uint64(across[j]), word] += 1
+            row = row_of_bin[bins[i, j]]
+            if row == 0:
+                row = row_of_bin[bins[i, j]] = np.int32(used)
+                seen[used] = bins[i, j]
+                for region in range(counts.shape[1]):
+                    counts[used, region] = 0
+                used += 1
+            counts[np.uint32(row), np.uint64(down[i] + across[j])] += 1
+    return used
 
 
 @kernel
-def _regroup(places: NDArray, counts: NDArray, bins: int, words: NDArray, out: NDArray) -> None:
-    """Add counts, at increasing places in an array of (region, bin), to those of their words."""
-    region = 0
-    for n in range(len(places)):
-        while places[n] >= (region + 1) * bins:
-            region += 1
-        out[region, words[np.uint64(places[n] - region * bins)]] += counts[n]
+def regroup(words: NDArray, counts: NDArray, size: int) -> tuple[NDArray, NDArray]:
+    """Add up the rows of counts that share a word from 0 to below ``size``, and drop the others.
+
+    Returns the words that occur, in increasing order, and their rows.
+    """
+    places = np.zeros(size, np.int32)
+    for word in words:
+        if 0 <= word < size:
+            places[word] = 1
+    present, found = np.empty(len(words) + 1, np.int32), 0
+    for word in range(size):
+        present[found] = word  # the next word overwrites this one, unless it occurs
+        places[word], found = found, found + places[word]
+    sums = np.zeros((found, counts.shape[1]), np.int32)
+    for n, word in enumerate(words):
+        if 0 <= word < size:
+            place = np.uint32(places[word])
+            for region in range(counts.shape[1]):
+                sums[place, region] += counts[n, region]
+    return present[:found], sums

@@ -30,9 +30,12 @@ class BinCensus:
         self.tables = [BinTable(lattice) for lattice in lattices]
 
     def add(self, image: Sequence[Histogram]) -> list[NDArray[np.int32]]:
-        """Take in the `histograms` of one image. Return the row of each of its bins here."""
-        rows = [table.enter(own.keys).take(own.rows) for table, own in zip(self.tables, image)]
-        return [own.astype(np.int32) for own in rows]
+        """Take in the `histograms` of one image. Return their ``ids``, with the rows of `tables`."""
+        ids = []
+        for table, own in zip(self.tables, image):
+            rows = table.enter(own.keys)
+            ids.append((2 * rows.take(own.ids >> 1) + (own.ids & 1)).astype(np.int32))
+        return ids
 
     def words(self, settings: WordSettings) -> Words:
         """Choose the bins that the most images hold. The settings may lack the last lattices."""

@@ -76,14 +76,19 @@ def score_bins(name: tuple[int, int], totals: Mapping[Any, int], tables: Counts)
 
 
 def with_moved_bins(words: BinTable, same: Moves) -> BinTable:
-    """Give the mirror images and turns of each bin the same word."""
+    """Map the bins of words, and their mirror images and turns, to the ids of `Counted`."""
     if not same:
-        return words
-    layout, bins = words.lattice.layout, BinTable(words.lattice)
-    keys = np.concatenate([words.keys, *(layout.transform(words.keys, *move) for move in same)])
-    bins.add(keys)
+        return words.with_values(2 * words.values, default=-1)
+    layout, bins = (
+        words.lattice.layout,
+        BinTable(words.lattice, reserve=(len(same) + 1) * len(words)),
+    )
+    moved = np.concatenate([layout.transform(words.keys, *move) for move in same])
+    bins.add(words.keys)
+    rows = bins.enter(moved)
     ids = np.empty(len(bins), np.int32)
-    ids[bins.rows(keys)] = np.tile(words.values, len(same) + 1)
+    ids[rows] = 2 * np.tile(words.values, len(same)) + 1
+    ids[: len(words)] = 2 * words.values  # a bin may be its own mirror image
     return bins.with_values(ids, default=-1)
 
 

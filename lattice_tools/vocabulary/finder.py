@@ -11,7 +11,7 @@ from lattice_core.extraction.grid import Corners, centres, listed
 from lattice_core.hashing import BinTable
 
 from ..preparation import Prepared
-from .bags import Bag, Tally, bag_of, regions_of
+from .bags import Bag, Counted, Tally, bag_of, regions_of
 from .inputs import Reader
 
 
@@ -34,20 +34,28 @@ class Finder:
     reader : Reader
         What prepares the images. It has the lattice of each table.
     tables : sequence of BinTable
-        Maps from bins to word ids.
+        Maps from bins to the ids of `Counted`.
     sizes : sequence of int
         The number of words in each table.
     typical : int, optional
         A picture with more pixels than this has its counts weighed down in proportion.
+    directed : sequence of int
+        For each table, how many of its first words also go into `Bag.directed`.
     """
 
     def __init__(
-        self, reader: Reader, tables: Sequence[BinTable], sizes: Sequence[int], typical: int | None
+        self,
+        reader: Reader,
+        tables: Sequence[BinTable],
+        sizes: Sequence[int],
+        typical: int | None,
+        directed: Sequence[int] = (),
     ) -> None:
-        self.reader, self.tables, self.sizes, self.typical = reader, tables, sizes, typical
+        self.reader, self.tables, self.sizes = reader, tables, sizes
+        self.typical, self.directed = typical, directed
         self.starts = np.cumsum([0, *sizes])
-        # A key that a table lacks has the row -1, and so finds the word -1 here.
-        self._words = [np.append(table.values, np.int32(-1)) for table in tables]
+        # A key that a table lacks has the row -1, and so finds the id -1 here.
+        self._ids = [np.append(table.values, np.int32(-1)) for table in tables]
 
     def bag(self, image: Prepared, regions: int = 1, stride: int = 1) -> Bag:
         """Count the words in equal regions, from every ``stride``-th patch along each axis."""
@@ -62,10 +70,16 @@ class Finder:
         self, found: Iterable[Found], shape: tuple[int, ...], regions: int, stride: int
     ) -> Bag:
         """Do `bag`, given what `look_up` found in a picture of this shape."""
-        tallies = [Tally(regions, size) for size in self.sizes]
+        tallies = [Tally(regions, len(table)) for table in self.tables]
         for number, corners, bins in found:
-            tallies[number].add(corners, bins, self._words[number], shape, stride=1)
-        return bag_of(tallies, self.weight(shape, stride))
+            tallies[number].add(corners, bins, shape)
+        counted = [Counted(ids.take(x.bins), x.counts) for ids, x in zip(self._ids, tallies)]
+        return self.bag_of_bins(counted, shape, stride)
+
+    def bag_of_bins(self, counted: Sequence[Counted], shape: tuple[int, ...], stride: int) -> Bag:
+        """Do `bag`, given the bins of each table. Their weight makes up for skipped patches."""
+        wider_view = min(1, (self.typical or np.inf) / (shape[0] * shape[1]))
+        return bag_of(counted, self.sizes, stride**2 * wider_view, self.directed)
 
     def deposit(
         self,
@@ -77,38 +91,34 @@ class Finder:
     ) -> NDArray[np.float64]:
         """Add an amount for each patch to the square of ``side`` pixels that holds its centre.
 
-        ``amounts`` is shaped (layer, row of regions, column of regions, word), with a column for
-        each of ``words``, which must include all that were found. The result is shaped (layer,
-        row, column).
+        ``amounts`` is shaped (word, side, row of regions, column of regions, layer), with a row for
+        each of ``words``, which must include all that were found. A word has two sides, as in
+        `Bag.directed`, or one for both. The result is shaped (layer, row, column).
         """
         places = np.zeros(self.starts[-1], np.int32)
         places[words] = np.arange(len(words))
-        by_word = np.ascontiguousarray(np.moveaxis(amounts, 0, -1), np.float64)
-        out = np.zeros((-(-shape[0] // side), -(-shape[1] // side), len(amounts)))
+        amounts = np.ascontiguousarray(amounts, np.float64)
+        out = np.zeros((-(-shape[0] // side), -(-shape[1] // side), amounts.shape[-1]))
         for number, corners, bins in found:
             size, rows, columns = corners
             squares = centres(rows, size) // side, centres(columns, size) // side
-            regions = tuple(regions_of(corners, amounts.shape[1], shape))
+            regions = tuple(regions_of(corners, amounts.shape[2], shape))
             own = places[self.starts[number] :]
-            _deposit(bins, self._words[number], own, by_word, regions, squares, out)
+            _deposit(bins, self._ids[number], own, amounts, regions, squares, out)
         return np.moveaxis(out, -1, 0)
-
-    def weight(self, shape: tuple[int, ...], stride: int) -> float:
-        """Return what makes up for skipped patches, and for a picture that is larger than most."""
-        return stride**2 * min(1, (self.typical or np.inf) / (shape[0] * shape[1]))
 
     def counts(self, image: Prepared, regions: int = 1, stride: int = 1) -> NDArray[np.int32]:
         """Return the counts of `bag` with a place for every word."""
         bag = self.bag(image, regions, stride)
         counts = np.zeros((regions, regions, self.starts[-1]), np.int32)
-        counts[:, :, bag.words] = bag.counts
+        counts[:, :, bag.words] = np.moveaxis(bag.counts, 0, -1)
         return counts
 
     def patches_of(self, words: Iterable[int], image: Prepared, stride: int = 1) -> list[NDArray]:
         """Return the row, column and size of each word's patches."""
         found: dict[int, list] = {word: [np.empty((0, 3), np.int64)] for word in words}
         for number, corners, bins in self.look_up(image, stride):
-            start, own = self.starts[number], self._words[number][bins].ravel()
+            start, own = self.starts[number], self._ids[number][bins].ravel() >> 1
             for word, patches in found.items():
                 if start <= word < self.starts[number + 1]:
                     patches.append(listed(corners)[own == word - start])
@@ -118,17 +128,19 @@ class Finder:
 @kernel
 def _deposit(
     bins: NDArray,
-    words: NDArray,
+    ids: NDArray,
     places: NDArray,
     amounts: NDArray,
     regions: tuple,
     squares: tuple,
     out: NDArray,
 ) -> None:
+    last_side = amounts.shape[1] - 1
     for i in range(bins.shape[0]):
-        in_row, out_row = amounts[regions[0][i]], out[squares[0][i]]
+        down, out_row = regions[0][i], out[squares[0][i]]
         for j in range(bins.shape[1]):
-            word = words[bins[i, j]]
-            if word >= 0:
+            found = ids[bins[i, j]]
+            if found >= 0:
+                place, side, across = places[found >> 1], found & last_side, regions[1][j]
                 for layer in range(out.shape[2]):
-                    out_row[squares[1][j], layer] += in_row[regions[1][j], places[word], layer]
+                    out_row[squares[1][j], layer] += amounts[place, side, down, across, layer]

@@ -1,6 +1,7 @@
 """An image's own bins, counted by region, which can be turned into words once those are chosen."""
 
 from collections.abc import Sequence
+from functools import reduce
 from typing import NamedTuple
 
 import numpy as np
@@ -21,10 +22,10 @@ class Histogram(NamedTuple):
 
     #: Their keys, with one for a bin and all its mirror images and turns.
     keys: NDArray[np.uint64]
-    #: The row in ``keys`` of each bin.
-    rows: NDArray[np.int64]
-    #: Under each stride, the count of each bin (column) in each region (row).
-    counts: dict[int, Sparse]
+    #: For each bin, twice its row in ``keys``, plus one if that key is not its own.
+    ids: NDArray[np.int64]
+    #: Under each stride, the bins that occur, and the count of each (row) in each region (column).
+    counts: dict[int, tuple[NDArray[np.int32], Sparse]]
 
 
 def histograms(
@@ -38,12 +39,13 @@ def histograms(
         bins = tables[number].enter(block.keys)
         for stride, tally in tallies[number].items():
             tally.reserve(len(tables[number]))
-            tally.add(block[:3], bins, None, image.shape, stride)
+            tally.add(block[:3], bins, image.shape, stride)
 
     found = []
     for table, by_stride in zip(tables, tallies):
-        folded = BinTable(table.lattice, reserve=len(table))
-        rows = folded.enter(canonical(table, same))
-        counts = {stride: Sparse.of(x.counts) for stride, x in by_stride.items()}
-        found.append(Histogram(folded.keys, rows, counts))
+        least, folded = canonical(table, same), BinTable(table.lattice, reserve=len(table))
+        is_moved = reduce(np.logical_or, (least != table.keys).T)
+        ids = 2 * folded.enter(least) + is_moved
+        counts = {stride: (x.bins, Sparse.of(x.counts)) for stride, x in by_stride.items()}
+        found.append(Histogram(folded.keys, ids, counts))
     return found

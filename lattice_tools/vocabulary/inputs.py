@@ -1,7 +1,7 @@
 """Checking and reading what an estimator is given: images and labels."""
 
 import logging
-from collections.abc import Iterable, Iterator
+from collections.abc import Hashable, Iterable, Iterator
 from dataclasses import dataclass, replace
 from numbers import Real
 from typing import Any, NamedTuple
@@ -124,23 +124,29 @@ def encode_groups(groups: Any, count: int) -> NDArray[np.intp]:
     if groups is None:
         return np.arange(count)
     numbers: dict[Any, int] = {}
-    return np.array([numbers.setdefault(x, len(numbers)) for x in _values("group", groups, count)])
+    return np.array(
+        [numbers.setdefault(x, len(numbers)) for x in _values("group", groups, count, Hashable)]
+    )
 
 
-def _values(what: str, given: Any, count: int) -> list:
+def _values(what: str, given: Any, count: int, kinds: Any) -> list:
     if np.shape(given) != (count,):
         raise ValueError(f"expected one {what} for each of the {count} images, not {given!r:.60}")
     values = given.tolist() if hasattr(given, "tolist") else list(given)  # no arrays of objects
     for row, value in enumerate(values):
-        if not isinstance(value, str | Real | np.bool_) or value != value:
-            raise ValueError(
-                f"the {what} in row {row} is missing, or is no string or number: {value}"
-            )
+        if value is None or not isinstance(value, kinds) or not _equals_itself(value):
+            raise ValueError(f"the {what} in row {row} is missing, or cannot be a {what}: {value}")
     return values
 
 
+def _equals_itself(value: Any) -> bool:
+    """Say no to NaN and to NaT, and to pandas' NA, which answers a comparison with NA."""
+    equal = value == value
+    return isinstance(equal, bool | np.bool_) and bool(equal)
+
+
 def _numbered(y: Any, count: int) -> tuple[NDArray, NDArray[np.intp]]:
-    labels = np.array(_values("label", y, count))
+    labels = np.array(_values("label", y, count, str | Real | np.bool_))
     whole = labels.dtype.kind == "f" and np.isfinite(labels).all() and np.all(labels % 1 == 0)
     if labels.dtype.kind not in "biuU" and not whole:
         raise ValueError("labels must be strings, whole numbers or booleans, with none missing")

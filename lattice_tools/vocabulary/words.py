@@ -97,16 +97,18 @@ class Words:
         tables = [sums.select_words(x, settings.n_words, settings.neighbours) for x in scores]
         return cls(settings, tables)
 
-    @property
+    @cached_property
     def sizes(self) -> list[int]:
         """The number of words in each table."""
         return [int(table.values.max(initial=-1)) + 1 for table in self.tables]
 
-    def finder(self, typical: int | None = None, reader: Reader | None = None) -> Finder:
+    def finder(
+        self, typical: int | None = None, reader: Reader | None = None, directed: Sequence[int] = ()
+    ) -> Finder:
         """Return a `Finder` of these words, which reads as the settings say or else as given."""
         lattices = tuple(table.lattice for table in self.tables)
         reader = replace(reader or self.settings.reader, lattices=lattices)
-        return Finder(reader, self._all_bins, self.sizes, typical)
+        return Finder(reader, self._all_bins, self.sizes, typical, directed)
 
     @cached_property
     def _all_bins(self) -> list[BinTable]:
