@@ -31,7 +31,7 @@ from .models import given
 )
 @click.option("--quick", is_flag=True, help="Audit the images, but do not classify them.")
 @click.option(
-    "--probe", is_flag=True, help="Also score a linear probe of DINOv2 on the same folds."
+    "--probe", is_flag=True, help="Also score a linear probe of DINOv2, and rank labels by it."
 )
 @options.classifier
 def report(folder: Path, output: Path, labels: Path | None, **choices: Any) -> None:
@@ -65,8 +65,9 @@ def report(folder: Path, output: Path, labels: Path | None, **choices: Any) -> N
 def _write(output: Path, parameters: dict[str, Any], settings: dict[str, Any]) -> None:
     import nbformat
 
-    from ..report import findings, notebook
+    from ..report import notebook
     from ..report.page import check_folder
+    from ..report.verdict import digest
 
     check_folder(output)
     labels, table = parameters["labels"], output / "images.csv"
@@ -79,9 +80,8 @@ def _write(output: Path, parameters: dict[str, Any], settings: dict[str, Any]) -
     check_folder(output)  # again, since the user may have saved something meanwhile
     source = notebook.free_name(output)
     write_together(files | {source: nbformat.writes(cells).encode("utf-8", "replace")})
-    for line in findings(page.summary):
-        if not line.startswith("Note"):
-            click.echo(line, err=True)
+    for line in digest(page.summary):
+        click.echo(line, err=True)
     if source.name != "report.ipynb":
         click.echo(f"{output / 'report.ipynb'} has your changes, and was kept", err=True)
     click.echo(f"Wrote {', '.join(map(str, files))} and {source}", err=True)

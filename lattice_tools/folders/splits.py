@@ -55,17 +55,6 @@ def interleaved_folds(labels: NDArray[np.intp], groups: NDArray, count: int) -> 
     return folds
 
 
-def blocked_folds(labels: NDArray[np.intp], groups: NDArray, count: int) -> NDArray[np.intp]:
-    """Cut each class's groups, in order, into ``count`` blocks, and share those among the folds."""
-    _, firsts, members = np.unique(groups, return_index=True, return_inverse=True)
-    blocks = np.empty(len(firsts), np.intp)
-    for label in np.unique(labels):
-        own = np.flatnonzero(labels[firsts] == label)
-        own = own[np.argsort(firsts[own])]
-        blocks[own] = label * count + np.arange(len(own)) * count // max(len(own), 1)
-    return interleaved_folds(labels, blocks[members], count)
-
-
 def groups_per_class(labels: NDArray[np.intp], groups: NDArray) -> NDArray[np.intp]:
     """Count the different groups in each class."""
     distinct_labels, _ = np.unique([labels, groups], axis=1)

@@ -1,13 +1,12 @@
 """An audit of any folder of images: what ``lattice report`` runs.
 
-`Collection` reads the folder, and finds its groups and honest folds. `shortcuts`, `validate` and
-`seven_questions` measure. `summarise` gathers the numbers, and `findings` puts them into words.
-`show` has the sections, and a `Page` writes them with the tables.
+`Collection` reads the folder, and finds its groups and honest folds. `shortcuts` and `validate`
+measure. `summarise` gathers the numbers, and `findings` puts them into words. `show` has the
+sections, and a `Page` writes them with the tables.
 """
 
 from .collection import Collection
 from .page import Page
-from .questions import seven_questions
 from .shortcuts import shortcuts
 from .summary import summarise
 from .validation import check, validate
@@ -18,7 +17,6 @@ __all__ = [
     "Page",
     "check",
     "findings",
-    "seven_questions",
     "shortcuts",
     "summarise",
     "validate",

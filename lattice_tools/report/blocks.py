@@ -1,6 +1,6 @@
 """Pieces of the report in HTML. ``templates/report.html`` has the markup, and escapes all text."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from io import BytesIO
 from typing import Any
 
@@ -25,6 +25,16 @@ def emit(*pieces: str, plain: str = "<a part of the report>") -> None:
 def page(command: str, title: str, pieces: Iterable[str]) -> str:
     """Return a whole page of some pieces of HTML. It names the command that wrote it."""
     return render("report", "page", command, title, pieces)
+
+
+def sections(by_title: Mapping[str, str]) -> str:
+    """Return a line of contents, and each section's HTML under its title."""
+    return render("report", "sections", by_title)
+
+
+def folded(title: str, pieces: Iterable[str]) -> str:
+    """Return pieces of HTML that show only when their title is clicked."""
+    return render("report", "folded", title, pieces)
 
 
 def text(words: str) -> str:

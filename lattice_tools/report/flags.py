@@ -5,7 +5,7 @@ from numpy.typing import NDArray
 
 from ..retrieval import EDITED, EXACT, RELATED
 from ..retrieval.looks import Familiar
-from .collection import Collection
+from .collection import Collection, group_sizes
 from .validation import CrossValidation
 
 _DARK = 0.25  # of the brightness that the highlights of a typical classmate reach
@@ -14,34 +14,35 @@ _OUTLYING = 3  # robust standard deviations
 _UNUSUAL = 1.25  # the strangeness of an unusual picture, where 1 is merely unfamiliar
 _SIGMAS_PER_MAD = 1.48  # of a normal distribution, whose median absolute deviation is the MAD
 _LEAST_SHORTFALL = 0.5  # a blurred picture is at least this much less sharp than its class
-_SURE = 0.6  # a doubtful label's rival has more than this probability,
-_OUTVOTED = 0.1  # and the label itself has less than this share of the rival's
 _LEAST = 8  # images, for any to be outlying
 
 
 def flags(data: Collection, validation: CrossValidation) -> dict[str, NDArray[np.intp]]:
     """Return the rows of the images under each flag that any has."""
-    exact, edited, related = map(data.links.groups, (EXACT, EDITED, RELATED))
-    labelled = data.labels >= 0
-    distinct, _ = np.unique([edited[labelled], data.labels[labelled]], axis=1)
-    conflicting = np.flatnonzero(np.bincount(distinct) > 1)
+    exact, edited, related = (group_sizes(data.links.groups(x)) for x in (EXACT, EDITED, RELATED))
+    differing = _with_several_labels(data, data.copies)
+    contradicting = _with_several_labels(data, data.agreeing) if differing.any() else differing
     marked = {
-        "leaked": data.leaked,
-        "exact_copy": _size(exact) > 1,
-        "edited_copy": _size(edited) > _size(exact),
-        "related_shot": _size(related) > _size(edited),
-        "copy_with_other_label": labelled & np.isin(edited, conflicting) & ~data.blank,
+        "leaked": data.leaked | data.leaked_into_validation,
+        "exact_copy": exact > 1,
+        "edited_copy": edited > exact,
+        "related_shot": related > edited,
+        "copy_with_other_label": contradicting,
+        "variant_with_other_label": differing & ~contradicting,
         "blank": data.blank,
         **_outlying(data),
-        "unlabelled": ~labelled,
+        "unlabelled": data.labels < 0,
     }
     found = {name: np.flatnonzero(x) for name, x in marked.items()}
-    found["doubtful_label"] = _doubtful(validation)
+    if check := validation.label_check:
+        found["doubtful_label"] = check.rows[check.doubtful]
     return {name: rows for name, rows in found.items() if len(rows)}
 
 
-def _size(groups: NDArray) -> NDArray:
-    return np.bincount(groups)[groups]
+def _with_several_labels(data: Collection, groups: NDArray) -> NDArray[np.bool_]:
+    labelled = (data.labels >= 0) & ~data.blank
+    distinct, _ = np.unique([groups[labelled], data.labels[labelled]], axis=1)
+    return labelled & np.isin(groups, np.flatnonzero(np.bincount(distinct) > 1))
 
 
 def _outlying(data: Collection) -> dict[str, NDArray[np.bool_]]:
@@ -67,15 +68,3 @@ def _typical(values: NDArray, labels: NDArray) -> NDArray:
     """Return for each image the median value of its class."""
     classes, members = np.unique(labels, return_inverse=True)
     return np.array([np.median(values[labels == label]) for label in classes])[members]
-
-
-def _doubtful(validation: CrossValidation) -> NDArray[np.intp]:
-    """Return the confident mistakes, worst first. A classifier that only guesses has none."""
-    result = validation.result
-    if result is None or result.balanced.low <= 100 / len(result.by_class):
-        return np.empty(0, np.intp)
-    beliefs = result.scores[result.mistakes]
-    given = beliefs[np.arange(len(beliefs)), result.truth[result.mistakes]]
-    rival = beliefs.max(axis=1)
-    sure = (rival > _SURE) & (given < _OUTVOTED * rival)
-    return validation.tested[result.mistakes[sure]]

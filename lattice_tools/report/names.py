@@ -1,25 +1,27 @@
-"""Finding the piece of the file names that marks a subject: a patient, a source or a session.
+"""Guessing the piece of the file names that marks a subject: a patient, a source or a session.
 
-Every way to cut a piece out of the names is tried. A piece marks subjects if an image's most
+Every way to cut a piece out of the names is tried. A piece marks subjects if a photograph's most
 similar classmate shares it far more often than chance would have it.
 """
 
 import re
 from collections.abc import Sequence
-from functools import partial
+from functools import cache
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 from scipy.stats import chi2_contingency
 
-from ..folders.splits import merged
+from ..folders.splits import FOLDS, evenly_spaced, merged
 
 _LEAST_GROUPS, _LEAST_HITS = 4, 6
 _LEAST_EXCESS = 0.25  # the share of the way from chance to always
 _LEAST_DEVIATIONS = 5.5  # many pieces are tried, and nearest neighbours come in pairs
 _CONDITIONS = 10  # fewer values, spread evenly over all classes, are conditions and not subjects
 _ROUNDS = 3
+_SAMPLED = 100  # names, to see whether a word is in nearly all
+_NEARLY_ALL = 0.9
 
 
 class Marker(NamedTuple):
@@ -32,49 +34,91 @@ class Marker(NamedTuple):
     chance: float
 
 
-def markers(
-    stems: Sequence[str], labels: NDArray, roles: NDArray, rows: NDArray, distances: list[NDArray]
-) -> list[Marker]:
-    """Return the pieces that mark subjects. Each holds beyond those before it, or replaces them.
+class Guess(NamedTuple):
+    """What the names suggest."""
+
+    #: The pieces that mark subjects. Each holds beyond those before it.
+    markers: list[Marker]
+    #: A piece that marks alike images, but would make one group of too many, if no other serves.
+    failed: Marker | None = None
+
+
+def guess_subjects(
+    stems: Sequence[str],
+    labels: NDArray,
+    roles: NDArray,
+    known: NDArray,
+    rows: NDArray,
+    distances: list[NDArray],
+) -> Guess:
+    """Try every piece of the names.
 
     Parameters
     ----------
-    stems, labels, roles
-        Each image's name without its extension, its class, and "train", "test" or "".
+    stems, labels, roles, known
+        Each image's name without its extension, its class, "train", "test" or "", and the group
+        that it has without any guess.
     rows : array of int
-        The images to test on.
+        The images to test on. No two may be copies, which look alike whatever their names mean.
     distances : list of arrays
         How far apart those are, by each of several measures.
     """
-    pieces = dict.fromkeys(tuple(map(partial(_piece, x), stems)) for x in _patterns())
-    candidates = [x for x in map(np.array, pieces) if _could_mark_subjects(x, labels)]
+    candidates = [x for x in _pieces(stems) if _could_mark_subjects(x, labels)]
     classmates = labels[rows, None] == labels[rows]
+    _, one_of_each = np.unique(known, return_index=True)
 
     def tested(groups: NDArray, choices: list[NDArray]) -> list[tuple[float, float, float]]:
         others = classmates & (groups[rows, None] != groups[rows])
         nearest = [np.where(others, x, np.inf).argmin(axis=1) for x in distances]
         return [_test(merged(x)[rows], others, nearest) for x in choices]
 
-    groups = apart = np.arange(len(stems))
-    found: list[Marker] = []
-    for _ in range(_ROUNDS if candidates else 0):
-        evidence = [x for x, _, _ in tested(groups, candidates)]
-        values = candidates[np.argmax(evidence)]
-        ((_, share, chance),) = tested(apart, [values])
+    def marker_of(values: NDArray) -> Marker:
+        ((_, share, chance),) = tested(np.arange(len(stems)), [values])
         across = _excess_across(merged(values)[rows], roles[rows], classmates, distances)
         if across * (100 - chance) < (share - chance) / 2:  # each part numbers its subjects afresh
             values = np.where(values == "", "", np.char.add(values, np.char.add(" in ", roles)))
-        groups = merged(groups, values)
-        if not max(evidence) or np.bincount(groups).max() > len(groups) / 2:
+        return Marker(values, share, chance)
+
+    groups = np.arange(len(stems))
+    found: list[Marker] = []
+    failed = None
+    for _ in range(_ROUNDS if candidates else 0):
+        evidence = np.array([x for x, _, _ in tested(groups, candidates)])
+        for best in np.argsort(-evidence, kind="stable")[: np.count_nonzero(evidence)]:
+            marker = marker_of(candidates[best])
+            if not _swallows(merged(known, groups, marker.values)[one_of_each]):
+                break
+            failed = failed or marker
+        else:
             break
-        if len(set(groups)) == len(set(merged(values))):
+        groups = merged(groups, marker.values)
+        if len(set(groups)) == len(set(merged(marker.values))):
             found.clear()
-        found.append(Marker(values, share, chance))
-    return found
+        found.append(marker)
+    return Guess(found, None if found else failed)
 
 
-def _piece(pattern: re.Pattern, stem: str) -> str:
-    return match[1] if (match := pattern.search(stem)) else ""
+def _swallows(groups: NDArray) -> bool:
+    """Say whether one group is more than a fold, and more than twice its fair share."""
+    shares = np.bincount(groups) / len(groups)
+    return bool(shares.max() > max(1 / FOLDS, min(2 / len(shares), 1 / 2)))
+
+
+def _pieces(stems: Sequence[str]) -> list[NDArray[np.str_]]:
+    """Cut the names in every way. A word that nearly all of them hold tells none apart."""
+    some = evenly_spaced(np.array(stems), _SAMPLED).tolist()
+
+    @cache
+    def is_everywhere(word: str) -> bool:
+        return sum(word in stem for stem in some) >= _NEARLY_ALL * len(some)
+
+    def piece(pattern: re.Pattern, stem: str) -> str:
+        value = match[1] if (match := pattern.search(stem)) else ""
+        is_word = len(value) > 1 and value.isalpha()
+        return "" if is_word and is_everywhere(value) else value
+
+    cuts = (tuple(piece(pattern, stem) for stem in stems) for pattern in _patterns())
+    return [np.array(values) for values in dict.fromkeys(cuts)]
 
 
 def _patterns() -> list[re.Pattern]:
@@ -112,7 +156,8 @@ def _test(groups: NDArray, others: NDArray, nearest: list[NDArray]) -> tuple[flo
         hits = (groups[neighbours] == groups)[counted]
         excess, spread = hits.sum() - chances.sum(), np.sqrt(np.sum(chances * (1 - chances)))
         strong = excess >= max(_LEAST_EXCESS * np.sum(1 - chances), _LEAST_DEVIATIONS * spread)
-        surprise = -np.log(chances[hits]).sum() if strong and hits.sum() >= _LEAST_HITS else 0
+        widespread = hits.sum() >= _LEAST_HITS and len(set(groups[counted][hits])) >= _LEAST_GROUPS
+        surprise = -np.log(chances[hits]).sum() if strong and widespread else 0
         if len(hits):
             best = max(best, (float(surprise), 100 * hits.mean(), 100 * float(chances.mean())))
     return best

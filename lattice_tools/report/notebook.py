@@ -12,8 +12,11 @@ from nbformat.v4 import new_code_cell, new_markdown_cell, new_notebook, new_outp
 
 from .._base import outputs
 
-_IMPORTS = """\
-# Written by lattice-report. Change the next cell, or any other, and run all.
+#: The notebook holds these words, and so does a page that it is exported to.
+MARK = "Written by lattice-report"
+
+_IMPORTS = f"""\
+# {MARK}. Change the next cell, or any other, and run all.
 import lattice_core as lc
 from lattice_tools import report
 from lattice_tools.folders import list_folder
@@ -27,7 +30,7 @@ _PARAMETERS = {
     "group_by": "your groups: a column, a pattern, or a dict or function of a path in the folder",
     "groups": "whether subfolders and names may make groups too",
     "quick": "whether to audit without classifying",
-    "probe": "whether to add a linear probe of DINOv2",
+    "probe": "whether to add a linear probe of DINOv2, and rank the labels by it",
 }
 _STEPS = {
     "Listing the folder": "listing = list_folder(folder, labels, label_column, group_by)\n"
@@ -39,18 +42,13 @@ _STEPS = {
 }
 _SECTIONS = {
     "Verdict": ["show.findings(data, baselines, validation)"],
-    "The data": ["show.contents(data)", "show.copies(data)", "show.flagged(data, validation)"],
+    "Leaks": ["show.leaks(data)"],
+    "The data": ["show.contents(data)", "show.copies(data)"],
+    "Flagged images": ["show.flagged(data, validation)"],
     "Shortcuts": ["show.shortcuts(data, baselines, validation)"],
     "Classification": ["show.classification(data, validation)"],
     "What the classifier goes by": ["show.words(validation)", "show.maps(data, validation)"],
-    "The seven questions": [
-        "if not quick:",
-        "    show.questions(report.seven_questions(data, lattice), lattice)",
-    ],
-    "What quantization loses here": [
-        "if not quick:",
-        "    show.repainted(data, sizes=[32, 512, 2048, None])",
-    ],
+    "Going further": ["show.further_reading()"],
 }
 _WRITE = 'page.write(".")  # report.html, findings.json and images.csv, beside this notebook'
 
@@ -63,9 +61,8 @@ def new_report(parameters: dict[str, Any], settings: dict[str, Any]) -> Notebook
         for name, meaning in _PARAMETERS.items()
     ]
     lines += [f"model = lc.LatticeClassifier({arguments})"]
-    lines += ["lattice = lc.Lattice()  # for the seven questions"]
     cells = [
-        new_markdown_cell("# What is in these images?"),
+        new_markdown_cell(f"# What is in these images?\n\n<!-- {MARK} -->"),
         new_code_cell(_IMPORTS),
         new_code_cell("\n".join(lines), metadata={"tags": ["parameters"]}),
         *(new_code_cell(code) for code in _STEPS.values()),

@@ -13,6 +13,7 @@ from lattice_core._base.atomic import check_destination, write_together
 from .._base import outputs
 from . import blocks
 from .collection import Collection
+from .notebook import MARK
 from .shortcuts import Shortcut
 from .summary import summarise
 from .tables import findings_json, images_csv
@@ -49,7 +50,7 @@ class Page:
 
     def files(self, folder: str | os.PathLike) -> dict[Path, bytes]:
         """Return the page and the tables, under their paths in ``folder``."""
-        pieces = [blocks.heading(title, 2) + html for title, html in self._sections.items() if html]
+        pieces = [blocks.sections({title: html for title, html in self._sections.items() if html})]
         title = f"What is in “{self.data.root.resolve().name}”?"
         table = images_csv(self.data, self.validation, self.summary)
         images = table.encode("utf-8", "surrogateescape")
@@ -73,7 +74,9 @@ def check_folder(folder: str | os.PathLike) -> None:
     for path in page, findings, images:
         check_destination(path)
     for path in page, findings:
-        if _content(path) and _GENERATOR.encode() not in _content(path)[:4096]:
+        content = _content(path)
+        is_export = path == page and MARK.encode() in content  # of the notebook, by Jupyter
+        if content and not is_export and _GENERATOR.encode() not in content[:4096]:
             raise ValueError(f"{path} exists and is not a report; name another folder")
     written = None
     with suppress(ValueError, KeyError):

@@ -1,7 +1,6 @@
 """The report's thumbnails, glyphs and charts. No text of the user's is drawn into them."""
 
 import os
-from typing import Any
 
 import numpy as np
 from matplotlib.backends.backend_agg import FigureCanvasAgg
@@ -60,19 +59,11 @@ def map_picture(grey: NDArray, scores: NDArray, mask: NDArray | None) -> NDArray
     return picture
 
 
-def rank_chart(yours: dict[str, Any], graz: dict[str, Any] | None) -> Figure:
-    """Plot the patches in each bin against its rank."""
-    figure, ax = _axes("rank of the bin", "patches in the bin")
-    for label, curve, colour in ("your images", yours, "red"), ("Graz-02", graz, "grey"):
-        if curve is not None:
-            ax.loglog(curve["ranks"], curve["counts"], color=COLOURS[colour], label=label)
-    ax.legend(frameon=False)
-    return figure
-
-
 def learning_chart(curve: dict[float, Rate], chance: float) -> Figure:
     """Plot balanced accuracy against the number of training images."""
-    figure, ax = _axes("training images a class", "balanced accuracy, %")
+    figure = Figure((4.4, 2.9), layout="constrained")
+    ax = figure.add_subplot(xlabel="training images a class", ylabel="balanced accuracy, %")
+    ax.spines[["top", "right"]].set_visible(False)
     values, lows, highs = np.transpose(list(curve.values()))
     errors = np.abs([values - lows, highs - values])
     ax.errorbar(list(curve), values, errors, fmt="o-", color=COLOURS["blue"], capsize=3)
@@ -82,10 +73,3 @@ def learning_chart(curve: dict[float, Rate], chance: float) -> Figure:
     ax.xaxis.set_minor_locator(NullLocator())
     ax.legend(frameon=False, loc="lower right")
     return figure
-
-
-def _axes(across: str, up: str) -> tuple[Figure, Any]:
-    figure = Figure((4.4, 2.9), layout="constrained")
-    ax = figure.add_subplot(xlabel=across, ylabel=up)
-    ax.spines[["top", "right"]].set_visible(False)
-    return figure, ax

@@ -17,7 +17,9 @@ from ..pixel_rates import CENTRE, MapScores, compare_maps
 from ..preparation import Prepared, prepared_shape
 from ..vocabulary.finder import Finder
 from .collection import Collection
-from .questions import SHOWN
+
+#: The most classes that are looked at one by one.
+SHOWN = 12
 
 _WORDS = {"shape": 3, "texture": 1, "colour": 1}
 _TRIED = 60  # of each part's strongest words, so many are tried for one that tells

@@ -1,12 +1,15 @@
 """How well an image's size, border, file or the like predicts its class, all alone."""
 
-from collections.abc import Callable
+import warnings
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 from sklearn import config_context
 from sklearn.ensemble import ExtraTreesClassifier
+from sklearn.linear_model import LogisticRegression
 
 from lattice_core.parallel import imap
 
@@ -17,6 +20,8 @@ from .collection import Collection
 
 #: A function of the training rows, their labels and the test rows that scores each class.
 Guesser = Callable[[NDArray, NDArray, NDArray], NDArray]
+
+_PROBE_PENALTY = 30  # C, which must be large for features of length 1
 
 
 class Shortcut(NamedTuple):
@@ -45,8 +50,17 @@ def shortcuts(data: Collection) -> dict[str, Shortcut]:
     }
     if data.coloured.any():
         guessers["colour"] = by_svm(data.colour_gram(data.rows))
-    results = imap(lambda x: score(data, x, data.splits), guessers.values(), label="shortcuts")
-    return {name: Shortcut(x.balanced, _by_class(x)) for name, x in zip(guessers, results)}
+    with many_classes_allowed():
+        results = imap(lambda x: score(data, x, data.splits), guessers.values(), label="shortcuts")
+        return {name: Shortcut(x.balanced, _by_class(x)) for name, x in zip(guessers, results)}
+
+
+@contextmanager
+def many_classes_allowed() -> Iterator[None]:
+    """Keep scikit-learn from warning, at every fit, that many small classes look like numbers."""
+    with warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "The number of unique classes", UserWarning)
+        yield
 
 
 def by_trees(features: NDArray) -> Guesser:
@@ -69,6 +83,16 @@ def by_svm(gram: NDArray) -> Guesser:
     def guess(train: NDArray, labels: NDArray, test: NDArray) -> NDArray:
         svm = fit_svm(gram[np.ix_(train, train)], labels, penalty=10)
         return by_class(svm.decision_function(gram[np.ix_(test, train)]).reshape(len(test), -1))
+
+    return guess
+
+
+def by_logistic_regression(features: NDArray) -> Guesser:
+    """Give each class a probability, from features of length 1."""
+
+    def guess(train: NDArray, labels: NDArray, test: NDArray) -> NDArray:
+        model = LogisticRegression(C=_PROBE_PENALTY, class_weight="balanced", max_iter=1000)
+        return model.fit(features[train], labels).predict_proba(features[test])
 
     return guess
 

@@ -1,26 +1,22 @@
 """The sections of the report. Each function shows one, in a notebook or on the page."""
 
-from collections.abc import Sequence
+from collections import Counter
 from typing import Any
 
 import numpy as np
 
-from lattice_core.lattice import Lattice
-
-from .. import inversion
 from ..estimators.choices import mixture
 from ..estimators.lattices import part_of
 from ..estimators.training import WORD_IMAGES
 from ..folders.splits import evenly_spaced
-from ..preparation import Prepared
-from ..records import recorded
 from ..retrieval import KINDS, Match
+from . import galleries
 from .blocks import card, chart, emit, finding, heading, table, text
 from .collection import Collection
 from .flags import flags
 from .folds import METHODS
-from .pictures import bin_picture, learning_chart, map_picture, match_card, rank_chart, thumbnail
-from .questions import SHOWN
+from .pictures import bin_picture, learning_chart, map_picture, match_card, thumbnail
+from .reasons import SHOWN
 from .shortcuts import Shortcut
 from .summary import summarise
 from .tables import settings_of
@@ -28,13 +24,22 @@ from .validation import CrossValidation
 from .verdict import findings as sentences
 from .verdict import not_checked, verdict
 
-_PAIRS, _MISTAKES, _MATRIX = 12, 8, 25
-_FLAGGED = {
-    "doubtful_label": "The likeliest wrong labels",
+_PAIRS, _MISTAKES, _MATRIX = 6, 8, 25
+_PARTS = "train", "validation", "test", "unlabelled"
+# The title of each flag's gallery: first of those that join images, and then of the others.
+_MATCHED = {
+    "copy_with_other_label": "Copies with different labels",
+    "variant_with_other_label": "Versions of one photograph with different labels",
+    "exact_copy": "Exact copies",
+    "edited_copy": "Edited copies",
+    "related_shot": "Related shots",
+}
+_SINGLE = {
     "blank": "Blank",
     "dark": "Dark",
     "blurred": "Blurred",
     "unusual": "Unusual",
+    "unlabelled": "Without a label",
 }
 
 
@@ -52,21 +57,37 @@ def bullet_points(summary: dict[str, Any]) -> None:
     emit(*pieces, plain="\n".join(sentences(summary)))
 
 
+def leaks(data: Collection) -> None:
+    """Show the test and validation images whose group is in the training part too."""
+    learnt = np.array([x.part == "train" for x in data.entries])
+    sides = {
+        "test": (data.leaked, data.roles == "train"),
+        "validation": (data.leaked_into_validation, learnt),
+    }
+    for name, (leaked, training) in sides.items():
+        if leaked.any():
+            words = f"Each {name} image that leaks stands left of a training image of its group."
+            emit(text(words), *galleries.leaks(data, leaked, training))
+
+
 def contents(data: Collection) -> None:
-    """Show counts, sizes and examples."""
+    """Show counts by class and part, sizes and examples."""
+    by_part = Counter((label, x.part) for label, x in zip(data.labels.tolist(), data.entries))
+    parts = [part for part in _PARTS if any(x.part == part for x in data.entries)]
     rows, examples = [], []
     for label in [*range(len(data.classes)), *([-1] if -1 in data.labels else [])]:
         name, own = [*data.classes, "(no label)"][label], np.flatnonzero(data.labels == label)
         by_area = own[np.argsort(data.shapes[own].prod(axis=1), kind="stable")]
         sizes = (" × ".join(map(str, sorted(data.shapes[n])[::-1])) for n in by_area[[0, -1]])
-        counts = len(own), len(set(data.groups[own])), data.coloured[own].sum()
+        in_parts = [by_part[label, part] for part in parts]
+        counts = len(own), *in_parts, len(set(data.groups[own])), data.coloured[own].sum()
         masks = sum(data.paths[n] in data.masks.files for n in own)
         rows.append([name, *counts, masks, " to ".join(dict.fromkeys(sizes))])
         if label < SHOWN:
             pictures = [thumbnail(data.paths[n]) for n in evenly_spaced(own, 3)]
             examples.append(card(pictures, name, 105))
     note = f"Pictures are shown for the first {SHOWN} classes." if len(data.classes) > SHOWN else ""
-    header = ["class", "images", "groups", "in colour", "masks", "pixels"]
+    header = ["class", "images", *parts, "groups", "in colour", "masks", "pixels"]
     emit(table(header, rows), *examples, text(note))
 
 
@@ -89,21 +110,23 @@ def copies(data: Collection) -> None:
             match = Match.of(data.traits[row].sketch, data.traits[link.other].sketch, "", link)
             caption = f"{data.name_of(row)} and {data.name_of(link.other)}"
             cards.append(match_card(match, data.paths[row], data.paths[link.other], caption))
-    words = (
-        "A few of each kind are shown, each picture with the outline of the other. The verdict "
-        "names them all, and images.csv has their groups."
-    )
+    words = "A few of each kind are shown, each picture with the outline of the other."
     emit(heading("Copies and related shots"), text(words), *cards)
 
 
 def flagged(data: Collection, validation: CrossValidation) -> None:
-    """Show the first few images with a doubtful label, and the first few poor ones."""
+    """Show the likeliest wrong labels, and a folded gallery for each other flag but the leaks."""
     pieces, found = [], flags(data, validation)
-    for flag in filter(found.__contains__, _FLAGGED):
-        rows = found[flag][:_MISTAKES]
-        more = f": {len(rows)} of {len(found[flag]):,}" if len(rows) < len(found[flag]) else ""
-        pieces.append(heading(_FLAGGED[flag] + more))
-        pieces += [card([thumbnail(data.paths[row])], data.name_of(row)) for row in rows]
+    if validation.label_check and "doubtful_label" in found:
+        pieces.append(heading("The likeliest wrong labels"))
+        pieces += galleries.doubtful(data, validation.label_check)
+    if not data.classes:  # then the lack of a label sets no image apart
+        del found["unlabelled"]
+    if found.keys() & {*_MATCHED, *_SINGLE}:
+        pieces.append(heading("All images under each flag"))
+    for titles, draw in (_MATCHED, galleries.matched), (_SINGLE, galleries.single):
+        for flag in filter(found.__contains__, titles):
+            pieces += draw(data, titles[flag], found[flag])
     if pieces:
         emit(*pieces)
 
@@ -141,48 +164,6 @@ def shortcuts(
             "The percentage of a class that a clue finds, and of the others that it takes for it."
         ),
         table(["class", *baselines], by_class, shades),
-    )
-
-
-def questions(answers: dict[str, Any], lattice: Lattice) -> None:
-    """Show the `seven_questions` beside Graz-02's, if both were asked on the paper's lattice."""
-    graz = recorded("report-questions")
-    ours, theirs = _answers(answers), _answers(graz)
-    rows = [[question, ours.get(question, "–"), theirs[question]] for question in theirs]
-    first, usual = (x["frequencies"]["top 10,000"] for x in (answers, graz))
-    relation = "more repetitive than" if first > usual else "more varied than"
-    relation = "about as varied as" if abs(first - usual) < 0.05 else relation
-    if answers["emptiness"]["patches"] < 0.8 * graz["emptiness"]["patches"]:
-        relation = "too few for a fair comparison with"
-    seventh = f"By the share in the commonest 10,000 bins, your patches are {relation} Graz-02's."
-    header, other = ["question", "your images", "Graz-02"], graz["frequencies"]
-    if lattice != Lattice():
-        seventh = (
-            "Graz-02's answers are for the paper's lattice, so they cannot be compared with yours."
-        )
-        header, other, rows = header[:2], None, [row[:2] for row in rows]
-    winners = []
-    for name, bins in answers.get("winners", {}).items():
-        support = ", ".join(map(str, bins["images"]))
-        glyphs = [bin_picture(lattice, levels) for levels in lattice.levels(bins["keys"])]
-        winners.append(card(glyphs, f"{name}: seen in {support} of {bins['of']} images", 76))
-    if winners:
-        question = (
-            "6. Which bins are the most discriminative? Arrows point from dark to bright. A bin "
-            "that few images have describes those images, and not the class."
-        )
-        winners.insert(0, text(question))
-    emit(
-        text(
-            "Tuytelaars and Schmid (2007) round each patch's gradients to a key, called its bin, "
-            f"and take a census of the bins. Here random patches of {answers['images']} images, "
-            "shrunk to at most 640 pixels, stand in for all. Half the images make the census, and "
-            "the others test it."
-        ),
-        table(header, rows),
-        chart(rank_chart(answers["frequencies"], other), "Bin counts against rank"),
-        *winners,
-        text(f"7. Do the answers depend on the data? {seventh}"),
     )
 
 
@@ -273,46 +254,19 @@ def maps(data: Collection, validation: CrossValidation) -> None:
     emit(*pieces)
 
 
-def repainted(data: Collection, sizes: Sequence[int | None] = (32, 512, 2048, None)) -> None:
-    """Show a few images painted from their HOG words, as in Freytag et al. (2014)."""
-    pieces = [
+def further_reading() -> None:
+    """Point to the chapters that study a folder's words, which an audit has no use for."""
+    emit(
         text(
-            "Each patch is replaced by the nearest of so many words and painted back, as in "
-            "Freytag et al. (2014). Some of the blur is the painter's, so compare with the last "
-            "picture of a row. These are the book's k-means words, and not the classifier's."
+            "Two chapters of the book go on from here: lattice/questions takes a census of your "
+            "images' patches, and inversion/pipeline paints them back from their words. Open "
+            "either with the command “lattice lab”, and set folder in its cell of parameters."
         )
-    ]
-    for row in evenly_spaced(np.arange(len(data)), 3):
-        grey = Prepared(data.paths[row], area=512 * 384).grey
-        pieces.append(card([grey.astype(np.uint8)], data.name_of(row), 145))
-        for count in sizes:
-            painting = inversion.invert(grey, count).round().astype(np.uint8)
-            pieces.append(card([painting], f"{count:,} words" if count else "not quantized", 145))
-        pieces.append("<br>")
-    emit(*pieces)
+    )
 
 
 def _percent(value: float | None) -> str:
     return "–" if value is None else f"{value:.0f}%"
-
-
-def _answers(found: dict[str, Any]) -> dict[str, str]:
-    empty, ranks = found["emptiness"], found["frequencies"]
-    answers = {
-        "Patches in the census": f"{empty['patches']:,}",
-        "1. How empty is the space? Bins in use": f"{empty['bins']:,}",
-        "… with a single patch": f"{empty['once']:.0f}%",
-    }
-    if spreads := found.get("spreads"):
-        answers["2. Are bins compact? Their spread"] = f"{spreads['lattice']:.2f}"
-        answers["… that of 1,000 k-means clusters"] = f"{spreads['k-means']:.2f}"
-    answers["3. How are patches spread? In the fullest bin"] = f"{ranks['train'][0]:.0%}"
-    answers["4. Are frequent bins enough? In the top 10,000"] = f"{ranks['top 10,000']:.0%}"
-    answers["… test patches in unseen bins"] = f"{abs(1 - ranks['test'][-1]):.0%}"
-    if overlap := found.get("overlap"):
-        answers["5. How alike are sets? Shared within a class"] = f"{overlap['within']:.0%}"
-        answers["… between a class and the others"] = f"{overlap['between']:.0%}"
-    return answers
 
 
 def _method(data: Collection) -> str:
@@ -321,6 +275,7 @@ def _method(data: Collection) -> str:
         words = f"It learnt from {len(train)} images of the training part."
         if dropped := len(data.rows) - len(train) - len(test):
             words += f" Test images with a group among those were left out: {dropped}."
+        words += " The training labels were checked by folds within the training part."
     else:
         words = (
             f"There are {len(data.splits)} folds, and no group is parted. {METHODS[data.method]} "

@@ -1,13 +1,14 @@
 """The report's results as plain numbers and names."""
 
 from collections import Counter
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from ..retrieval import EDITED, EXACT, RELATED
-from .collection import Collection
+from .collection import Collection, group_sizes
 from .flags import flags
 from .names import Marker
 from .shortcuts import Shortcut
@@ -26,6 +27,7 @@ def summarise(
         "shortcuts": {name: clue._asdict() for name, clue in clues.items()},
         "backdrop": float(np.median([x.backdrop for x in data.measures])),
         "encodings": _encodings(data),
+        "quick": trial.quick,
         "settings": trial.settings,
         **_scores(data, trial),
     }
@@ -37,6 +39,9 @@ def _layout(data: Collection) -> dict[str, Any]:
     def classes(role: str) -> list[str]:
         return sorted({x.label for x in data.entries if x.role == role} - {""})
 
+    def names_of(paths: list[Path]) -> list[str]:
+        return [path.relative_to(data.root).as_posix() for path in paths]
+
     tested = [
         data.scored[n] for n in np.unique([data.targets[x] for _, y in data.splits for x in y])
     ]
@@ -47,16 +52,20 @@ def _layout(data: Collection) -> dict[str, Any]:
         "chance": 100 / len(tested or data.classes) if len(data.classes) > 1 else None,
         "labelled by": listing.labelled_by,
         "doubt": listing.doubt,
+        "unused": listing.unused,
+        "notes": listing.notes,
         "parts": dict(Counter(x.part for x in data.entries if x.part)),
         "in training": classes("train"),
         "in test": classes("test"),
         "testable": data.has_test_part,
         "split": data.is_split,
+        "labelled": int(np.sum(data.labels >= 0)),
         "classified": len(data.rows),
         "skipped": data.skipped,
         "absent": listing.absent,
         "empty": listing.empty,
-        "misfits": [x.relative_to(data.root).as_posix() for x in data.misfits],
+        "misfits": names_of(data.misfits),
+        "masks": names_of(listing.masks.left_out),
     }
 
 
@@ -69,24 +78,34 @@ def _groups(data: Collection) -> dict[str, Any]:
         for n in range(len(data.classes))
     ]
     train, test = data.roles == "train", data.roles == "test"
-    parts = np.array([x.part for x in data.entries])
-    validating = data.shared(data.groups, parts == "train", train & (parts == "validation"))
+    spanning = np.flatnonzero(np.isin(data.groups, data.groups[data.leaked]))
+    across = [x for x, y in data.ties.items() if data.shared(y, train, test).any()]
+    involved = {reason for row in spanning for reason in data.grouped_by[row]}
+    failed = data.guess.failed
     return {
         "copies": len(data) - distinct,
         "near copies": distinct - photographs,
         "related": photographs - things,
-        "in a scene": int(data.links.in_scene.sum()),
+        "kept": int(data.keep.sum()),
         "one thing": [name for name, share in zip(data.classes, largest) if share > 0.5],
         "groups": len(set(data.groups)),
-        "grouped": int(np.sum(np.bincount(data.groups)[data.groups] > 1)),
+        "grouped": int(np.sum(group_sizes(data.groups) > 1)),
+        "sought": data.sought,
+        "compared": len(data.compared),
         "ties": list(data.ties),
-        "markers": [_marker(data, marker) for marker in data.markers],
+        "markers": [_marker(data, marker) for marker in data.guess.markers],
+        "failed guess": failed and _marker(data, failed),
         "test images": int(test.sum()),
         "leaked": int(data.leaked.sum()),
         "spanning": len(set(data.groups[data.leaked])),
-        "spanning ties": [x for x, y in data.ties.items() if data.shared(y, train, test).any()],
-        "leaked into validation": [data.names[row] for row in np.flatnonzero(validating)],
+        "spanning ties": [x for x in across or data.ties if x in involved],
+        "mended test images": int(np.sum(data.parts == "test")),
+        "leaked into validation": _names(data, data.leaked_into_validation),
     }
+
+
+def _names(data: Collection, chosen: NDArray[np.bool_]) -> list[str]:
+    return [data.names[row] for row in np.flatnonzero(chosen)]
 
 
 def _marker(data: Collection, marker: Marker) -> dict[str, Any]:
@@ -121,7 +140,8 @@ def _neighbours(data: Collection) -> tuple[float, float]:
 
 
 def _scores(data: Collection, trial: CrossValidation) -> dict[str, Any]:
-    if (result := trial.result) is None:
+    result, check = trial.result, trial.label_check
+    if result is None or check is None:
         return {}
     wrong = result.confusion * (1 - np.eye(len(data.scored), dtype=int))
     shares = wrong / np.maximum(np.bincount(result.truth, minlength=len(wrong)), 1)[:, None]
@@ -135,5 +155,11 @@ def _scores(data: Collection, trial: CrossValidation) -> dict[str, Any]:
         "plain": trial.plain,
         "confused": [data.scored[true], data.scored[taken], 100 * shares.max()],
         "curve": [[size, rate.value] for size, rate in trial.curve.items()],
+        "label check": {
+            "model": check.model,
+            "images": len(check.rows) if check.is_informed else 0,
+            "rate": check.result.balanced,
+            "sensitivity": check.sensitivity,
+        },
         "maps": {name: maps.rates for name, maps in trial.maps.items() if maps.rates},
     }

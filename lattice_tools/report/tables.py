@@ -9,9 +9,13 @@ from .._base.csvtext import as_text
 from .collection import Collection
 from .validation import CrossValidation
 from .verdict import headline, not_checked, verdict
+from .verdict.finding import listed
 
 #: The columns of ``images.csv``.
-HEADER = "path", "label", "group", "fold", "predicted", "probability", "flags"
+HEADER = (
+    *("path", "label", "group", "fold", "predicted", "probability", "flags"),
+    *("part", "keep", "label_score", "grouped_by"),
+)
 
 
 def findings_json(summary: dict[str, Any]) -> dict[str, Any]:
@@ -51,9 +55,10 @@ def settings_of(summary: dict[str, Any]) -> dict[str, str]:
     """Put into words the settings that a report was made with."""
     changed = summary["settings"]
     arguments = ", ".join(f"{name}={value}" for name, value in (changed or {}).items())
+    sought, found = (listed(summary[x], most=5) for x in ("sought", "ties"))
     return {
         "labels": summary["labelled by"] or "none",
-        "groups": ", ".join(summary["ties"]) or "none",
+        "groups": f"sought by {sought}; found by {found}" if found else f"sought by {sought}",
         "classifier": "none" if changed is None else f"LatticeClassifier({arguments})",
     }
 
@@ -64,20 +69,32 @@ def images_csv(data: Collection, validation: CrossValidation, summary: dict[str,
     for flag, names in summary["flags"].items():
         for name in names:
             flags[name].append(flag)
-    answers = {}
-    if (result := validation.result) is not None:
-        for row, answer, beliefs in zip(validation.tested, result.answers, result.scores):
+    cells: list[dict[str, Any]] = [
+        {
+            "group": data.groups[row] + 1,
+            "fold": data.folds[row],
+            "flags": " ".join(flags[name]),
+            "part": data.parts[row],
+            "keep": int(data.keep[row]),
+            "grouped_by": "; ".join(data.grouped_by[row]),
+        }
+        for row, name in enumerate(data.names)
+    ]
+    if held_out := validation.held_out:
+        result = held_out.result
+        for row, answer, probabilities in zip(held_out.rows, result.answers, result.scores):
             if answer >= 0:
-                answers[row] = as_text(data.scored[answer]), f"{beliefs[answer]:.4f}"
+                cells[row]["predicted"] = as_text(data.scored[answer])
+                cells[row]["probability"] = f"{probabilities[answer]:.4f}"
+    if check := validation.label_check:
+        for row, label_score in zip(check.rows, check.label_scores):
+            cells[row]["label_score"] = f"{label_score:.6f}"
 
-    text, rows = io.StringIO(), {path: row for row, path in enumerate(data.paths)}
-    writer = csv.writer(text, lineterminator="\n")
-    writer.writerow(HEADER)
+    text, by_path = io.StringIO(), dict(zip(data.paths, cells))
+    writer = csv.DictWriter(text, HEADER, lineterminator="\n")
+    writer.writeheader()
     for entry in data.listing.entries:
         name = entry.path.relative_to(data.root).as_posix()
-        rest: list[Any] = ["", "", "", "", "unreadable"]
-        if (row := rows.get(entry.path)) is not None:
-            answer = answers.get(row, ("", ""))
-            rest = [data.groups[row] + 1, data.folds[row], *answer, " ".join(flags[name])]
-        writer.writerow([as_text(name, guard="./"), as_text(entry.label), *rest])
+        first = {"path": as_text(name, guard="./"), "label": as_text(entry.label)}
+        writer.writerow(first | by_path.get(entry.path, {"flags": "unreadable", "keep": 0}))
     return text.getvalue()

@@ -21,8 +21,9 @@ from ..folders import Listing
 from ..folders.splits import even_sample
 from ..vocabulary.inputs import Labels
 from .collection import Collection
+from .doubts import LabelCheck
 from .reasons import ClassMaps, Word, held_out_maps, strongest_words
-from .shortcuts import by_svm, score
+from .shortcuts import Guesser, by_logistic_regression, by_svm, many_classes_allowed, score
 
 _MAP_IMAGES = 400
 _STEPS = (8, 2)  # the learning curve has these fractions of the training images, and all
@@ -32,7 +33,9 @@ _STEPS = (8, 2)  # the learning curve has these fractions of the training images
 class CrossValidation:
     """What `validate` found. If nothing was classified, ``result`` is None."""
 
-    #: The classifier's settings that are not its defaults, or None if it was not to be run.
+    #: Whether classifying was left out on request.
+    quick: bool = False
+    #: The classifier's settings that are not its defaults, or None if it was not run.
     settings: dict[str, str] | None = None
     #: Whether the classes differed in size, so that resizing had to be assumed.
     assumed_resize: bool = False
@@ -42,6 +45,10 @@ class CrossValidation:
     result: Evaluation | None = None
     #: For each, the row of the training image that is most like it.
     nearest: NDArray = field(default_factory=lambda: np.empty(0, int))
+    #: Its held-out answers on those and on a training part's images.
+    held_out: LabelCheck | None = None
+    #: What ranks the labels: those answers, or the probe's if it was asked for.
+    label_check: LabelCheck | None = None
     #: The balanced accuracy without colour, if colour was used.
     in_grey: Rate | None = None
     #: The balanced accuracy on the collection's `leaky_splits`, if it has such.
@@ -51,7 +58,7 @@ class CrossValidation:
     #: The balanced accuracy under each mean number of training images a class.
     curve: dict[float, Rate] = field(default_factory=dict)
     #: A plain SVM's balanced accuracy on the report's folds, and on its `easier_splits`.
-    plain: tuple[float, float] | None = None
+    plain: tuple[Rate, Rate] | None = None
     #: The first fold's classifier, without maps.
     scorer: Scorer | None = None
     #: The strongest words of some classes, and their maps.
@@ -77,25 +84,33 @@ def validate(
     """Cross-validate a classifier, which makes its choices afresh in every fold.
 
     Only the words are shared, which are chosen without labels. With ``quick`` nothing is
-    classified. ``probe`` adds a linear probe of DINOv2, which needs the ``observer`` extra.
+    classified. ``probe`` adds a linear probe of DINOv2, which then ranks the labels. It needs the
+    ``observer`` extra.
     """
     model = model or LatticeClassifier()
     settings, defaults = _settings(model), LatticeClassifier().get_params()
-    if quick:
-        return CrossValidation()
+    if quick or not data.splits or data.blank[data.rows].all():
+        return CrossValidation(quick)
     given = model.get_params(deep=False)
-    found = CrossValidation({x: repr(given[x]) for x in given if given[x] != defaults[x]})
-    if not data.splits or data.blank[data.rows].all():
-        return found
+    changed = {x: repr(given[x]) for x in given if given[x] != defaults[x]}
+    found = CrossValidation(settings=changed)
 
     where = runner(model.threads, model.scheduler)
-    try:
-        counted = _count(data, settings, where)
-    except ScaleError:
-        counted, found.assumed_resize = _count(data, replace(settings, resize=True), where), True
-    with counted:
-        found = _classified(found, data, counted)
-    return replace(found, probe=_probed(data)) if probe else found
+    with many_classes_allowed():
+        try:
+            counted = _count(data, settings, where)
+        except ScaleError:
+            counted = _count(data, replace(settings, resize=True), where)
+            found = replace(found, settings=changed | {"resize": "True"}, assumed_resize=True)
+        with counted:
+            found = _classified(found, data, counted)
+        return _probed(found, data) if probe else found
+
+
+def word_gram(data: Collection) -> NDArray:
+    """Return the Gram matrix of the default classifier's word counts, for `plain_rates`."""
+    with _count(data, _settings(LatticeClassifier()), runner(None, None)) as counted:
+        return counted.bags.gram(counted.bags.shares, counted.rows)
 
 
 def _settings(model: LatticeClassifier) -> Settings:
@@ -150,15 +165,18 @@ def _classified(found: CrossValidation, data: Collection, counted: TrainingSet) 
     gram = counted.bags.gram(counted.bags.shares, counted.rows)
     nearest = [train[gram[np.ix_(test, train)].argmax(axis=1)] for train, test in data.splits]
     used_colour = any(len(scorer.heads) > 1 for scorer in whole)
+    held_out = _label_check("the classifier", data, results[1], _by_classifier(counted, groups))
     return replace(
         found,
+        held_out=held_out,
+        label_check=held_out,
         tested=data.rows[tested],
         result=results[1],
         nearest=data.rows[np.concatenate(nearest)],
         in_grey=results["grey"].balanced if used_colour else None,
         leaky=_leaky_rate(data, counted),
         curve={float(np.mean(sizes[x])): results[x].balanced for x in sizes if x in results},
-        plain=_plain_rates(data, gram),
+        plain=plain_rates(data, gram),
         scorer=whole[0],
         words=strongest_words(data, counted, whole[0]),
         maps=held_out_maps(data, counted, whole),
@@ -170,25 +188,44 @@ def _thinned(labels: NDArray, step: int) -> NDArray[np.intp]:
     return np.sort(np.concatenate(list(members)))
 
 
-def _leaky_rate(data: Collection, counted: TrainingSet) -> float | None:
+def _by_classifier(counted: TrainingSet, groups: NDArray) -> Guesser:
     def guess(train: NDArray, _: NDArray, test: NDArray) -> NDArray:
-        (answers,) = counted.score([counted.fit(train, np.arange(len(train)))], test)
+        (answers,) = counted.score([counted.fit(train, groups[train])], test)
         return np.asarray(answers.probabilities)
 
-    splits = data.leaky_splits()
-    return score(data, guess, splits).balanced.value if splits else None
+    return guess
 
 
-def _plain_rates(data: Collection, gram: NDArray) -> tuple[float, float] | None:
+def _label_check(model: str, data: Collection, result: Evaluation, guess: Guesser) -> LabelCheck:
+    """Add to a model's ``result`` on the test images its answers on a training part's folds."""
+    places, probabilities = [test for _, test in data.splits], [result.scores]
+    for train, test in data.training_splits():
+        places.append(test)
+        probabilities.append(guess(train, data.targets[train], test))
+    checked = np.concatenate(places)
+    rows, scores = data.rows[checked], np.concatenate(probabilities)
+    answers = Evaluation(data.scored, data.targets[checked], scores, data.groups[rows])
+    return LabelCheck(model, rows, answers)
+
+
+def _leaky_rate(data: Collection, counted: TrainingSet) -> float | None:
+    unwarned, splits = _by_classifier(counted, np.arange(len(data.rows))), data.leaky_splits()
+    return score(data, unwarned, splits).balanced.value if splits else None
+
+
+def plain_rates(data: Collection, gram: NDArray) -> tuple[Rate, Rate] | None:
+    """Score a plain SVM on a collection's splits, and on its `easier_splits` if it has such."""
     if not (easier := data.easier_splits()):
         return None
-    ours, theirs = (score(data, by_svm(gram), x).balanced.value for x in (data.splits, easier))
+    ours, theirs = (score(data, by_svm(gram), x).balanced for x in (data.splits, easier))
     return ours, theirs
 
 
-def _probed(data: Collection) -> Rate:
-    """Score a linear SVM on DINOv2's class tokens. The network has threads of its own."""
+def _probed(found: CrossValidation, data: Collection) -> CrossValidation:
+    """Add a linear probe of DINOv2's class tokens. The network has threads of its own."""
     paths = [data.paths[row] for row in data.rows]
     tokens = np.array(list(imap(dinov2_class_token, paths, threads=1, label="DINOv2")))
-    tokens /= np.linalg.norm(tokens, axis=1, keepdims=True)
-    return score(data, by_svm(tokens @ tokens.T), data.splits).balanced
+    guess = by_logistic_regression(tokens / np.linalg.norm(tokens, axis=1, keepdims=True))
+    result = score(data, guess, data.splits)
+    check = _label_check("a linear probe of DINOv2", data, result, guess)
+    return replace(found, probe=result.balanced, label_check=check)

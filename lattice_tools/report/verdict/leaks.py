@@ -3,9 +3,11 @@
 from collections.abc import Iterator
 
 from ...evaluation import Rate
-from .finding import CLEAR, NOTE, PROBLEM, WARNING, Finding, Summary, count, listed
+from ..collection import COPIES, NAMES, SHOTS, SUBFOLDERS
+from .finding import CLEAR, NOTE, PROBLEM, WARNING, Finding, Summary, clearly_above, count, listed
 
 _USE_FOLDS = "Split by the column group of images.csv, or take its folds."
+_LEAST_GROUPS = 40  # fewer say nothing of the order of their names
 
 
 def findings(summary: Summary) -> Iterator[Finding]:
@@ -16,9 +18,10 @@ def findings(summary: Summary) -> Iterator[Finding]:
 
 def _across_parts(summary: Summary) -> Iterator[Finding]:
     if summary["leaked"]:
-        ties = summary["spanning ties"] or summary["ties"]
+        ties = summary["spanning ties"]
+        proviso = ", if the names mark subjects" if ties == [NAMES] else ""
         text = (
-            "The test part leaks. Groups of images that belong together span train and test: "
+            f"The test part leaks{proviso}. Groups of images span train and test: "
             f"{summary['spanning']:,} of {summary['groups']:,}, with {summary['leaked']:,} of the "
             f"{count(summary['test images'], 'test image')}. They are joined by {listed(ties, 5)}."
         )
@@ -28,11 +31,17 @@ def _across_parts(summary: Summary) -> Iterator[Finding]:
                 f" With the leak the classifier scores {summary['leaky']:.0f}%. Without it, {how}, "
                 f"it scores {Rate(*summary['rate'])}."
             )
-        advice = f"Do not report a score on this test part. {_USE_FOLDS}"
-        if {"subfolders", "names"} & set(ties):
+        advice = (
+            "Do not report a score on this test part. The column part of images.csv is the split "
+            f"without the leak, with {count(summary['mended test images'], 'test image')}. Give "
+            "that file to train and evaluate as --labels."
+        )
+        if {SUBFOLDERS, NAMES} & set(ties):
             advice += " If those subfolders or names mark no subjects, give --no-groups."
-        severity = WARNING if ties == ["related shots"] else PROBLEM
-        yield Finding(severity, "leak", text, advice, summary["flags"].get("leaked", []))
+        severity = WARNING if ties == [SHOTS] else PROBLEM
+        validating = set(summary["leaked into validation"])
+        names = [x for x in summary["flags"].get("leaked", []) if x not in validating]
+        yield Finding(severity, "leak", text, advice, names)
     if names := summary["leaked into validation"]:
         text = f"The validation part leaks: train has the group of {len(names):,} of its images."
         yield Finding(
@@ -57,60 +66,79 @@ def _within_one_part(summary: Summary) -> Iterator[Finding]:
         yield Finding(
             PROBLEM if copied else WARNING, "leak", f"A random split would leak. {text}", _USE_FOLDS
         )
-    else:
+    elif summary["ties"] != [COPIES]:  # which have a finding of their own
         yield Finding(NOTE, "data", text)
 
 
 def _names(summary: Summary) -> Iterator[Finding]:
     for marker in summary["markers"]:
         text = (
-            f"A piece of the file names marks subjects, such as “{marker['piece']}” in "
-            f"“{marker['example']}”. It has {marker['values']:,} values. For "
-            f"{marker['found']:.0f}% of the images the most similar one of their class shares it, "
-            f"where chance gives {marker['chance']:.0f}%."
+            "This report guesses that a piece of the file names marks subjects, such as "
+            f"“{marker['piece']}” in “{marker['example']}”. It has {marker['values']:,} values. "
+            f"For {marker['found']:.0f}% of the photographs the most similar one of their class "
+            f"shares it, where chance gives {marker['chance']:.0f}%."
         )
-        advice = "These were kept together. If you know the subjects better, give --group-by."
+        advice = (
+            "These were kept together. If you know the subjects, --group-by replaces the guess."
+        )
         yield Finding(NOTE, "leak", text, advice)
+    if marker := summary["failed guess"]:
+        text = (
+            "A guess at subjects from the file names failed. Images look alike if they share a "
+            f"piece such as “{marker['piece']}” in “{marker['example']}”, but that would make one "
+            "group of a large part of them, so it was not used."
+        )
+        yield Finding(NOTE, "data", text, "If it does mark subjects, give it to --group-by.")
 
 
 def _neighbours(summary: Summary) -> Iterator[Finding]:
+    if summary["groups"] < _LEAST_GROUPS:
+        return
     found, chance = summary["neighbours"]
-    ours, interleaved = summary.get("plain") or (0, 0)
-    gain = 0 if summary["split"] else interleaved - ours
-    advice = "If runs of names are subjects or sessions, name them with --group-by."
-    if found > 2 * chance + CLEAR and summary["groups"] >= 40:
-        text = (
+    alike = found > 2 * chance + CLEAR
+    sentences, severity = [], NOTE
+    if alike:
+        sentences.append(
             f"Neighbouring file names look alike. For {found:.0f}% of the images the most similar "
             f"one of their class is next by name, where chance gives {chance:.0f}%."
         )
-        if gain >= 1:
-            text += f" Folds that parted them would look {count(round(gain), 'point')} better."
-        yield Finding(NOTE, "data", text, advice)
-    elif gain >= 2 * CLEAR and summary["groups"] >= 40:
-        text = (
-            "The images change along the order of their names. Interleaved folds would look "
-            f"{gain:.0f} points better."
+    if summary.get("plain") and not summary["split"]:
+        ours, interleaved = (Rate(*x) for x in summary["plain"])
+        gain = interleaved.value - ours.value
+        if (alike and gain >= CLEAR) or clearly_above(interleaved, ours):
+            severity = WARNING if gain >= 2 * CLEAR else NOTE
+            sentences.append(
+                f"Folds that parted runs of names, as a random split does, would look {gain:.0f} "
+                "points better than this report's."
+            )
+    if sentences:
+        advice = (
+            "Take the folds of images.csv. If runs of names are subjects or sessions, name them "
+            "with --group-by."
         )
-        yield Finding(NOTE, "data", text, advice)
+        topic = "leak" if severity == WARNING else "data"
+        yield Finding(severity, topic, " ".join(sentences), advice)
 
 
 def _copies(summary: Summary) -> Iterator[Finding]:
     exact, near, flags = summary["copies"], summary["near copies"], summary["flags"]
     images = count(summary["images"], "image")
     if exact + near:
+        kinds = {"exact": exact, "edited": near}
+        copies = [count(n, f"{kind} copy", f"{kind} copies") for kind, n in kinds.items() if n]
         text = (
-            f"Among the {images} are {count(exact, 'exact copy', 'exact copies')} and "
-            f"{count(near, 'edited copy', 'edited copies')}, which leaves "
+            f"The {images} include {listed(copies)}, which leaves "
             f"{count(summary['images'] - exact - near, 'different photograph')}."
         )
         names = sorted({*flags.get("exact_copy", []), *flags.get("edited_copy", [])})
         severity = WARNING if exact + near >= summary["images"] / 10 else NOTE
-        advice = "Keep each with its original. Augment only after splitting."
+        advice = (
+            f"The column keep of images.csv marks the {count(summary['kept'], 'file')} that no "
+            "better one holds whole. Augment only after splitting."
+        )
         yield Finding(severity, "copies", text, advice, names)
     else:
         yield Finding(NOTE, "copies", f"In the {images} here, no copies were found.")
     if names := flags.get("related_shot"):
         text = f"Another shot of the same thing was found for {count(len(names), 'image')}."
-        if frames := summary["in a scene"]:
-            text += f" A fixed camera took {frames:,} of them, each of one scene with many others."
         yield Finding(NOTE, "copies", text, "These are not copies to delete.", names)

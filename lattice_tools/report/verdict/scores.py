@@ -5,8 +5,9 @@ from collections.abc import Iterator
 import numpy as np
 
 from ...evaluation import Rate
+from ..collection import SUBFOLDERS
 from . import shortcuts
-from .finding import CLEAR, NOTE, PROBLEM, WARNING, Finding, Summary, quoted
+from .finding import CLEAR, NOTE, PROBLEM, WARNING, Finding, Summary, clearly_above, quoted
 
 
 def headline(summary: Summary) -> Rate | None:
@@ -18,53 +19,59 @@ def headline(summary: Summary) -> Rate | None:
 
 def findings(summary: Summary) -> Iterator[Finding]:
     """Yield them, the score first."""
-    yield from _rate(summary) if "rate" in summary else _no_rate(summary)
+    yield score(summary)
     yield from _coverage(summary)
+    yield from _shift(summary)
     if headline(summary):
         yield from _details(summary)
 
 
-def _no_rate(summary: Summary) -> Iterator[Finding]:
+def score(summary: Summary) -> Finding:
+    """Return the finding that gives the score, or says why there is none."""
+    return _rate(summary) if "rate" in summary else _no_rate(summary)
+
+
+def _no_rate(summary: Summary) -> Finding:
     if summary["doubt"]:
-        yield Finding(PROBLEM, "labels", f"The labels could not be used. {summary['doubt']}.")
-    elif len(summary["classes"]) < 2:
+        return Finding(PROBLEM, "labels", f"The labels could not be used. {summary['doubt']}.")
+    if len(summary["classes"]) < 2:
         text = "This folder has no classes to tell apart."
         advice = "For a score, sort them into a subfolder for each class, or give --labels."
-        yield Finding(NOTE, "score", text, advice)
-    elif not summary["tested"]:
+        return Finding(NOTE, "score", text, advice)
+    if not summary["tested"]:
         text = (
             "No honest score can be had: fewer than two classes have two separate groups of images."
         )
         advice = "Collect other subjects or photographs. More copies of these would not help."
-        yield Finding(PROBLEM, "score", text, advice)
-    elif summary["settings"] is None:
-        yield Finding(NOTE, "score", "Nothing was classified.", "For a score, leave out --quick.")
-    else:
-        yield Finding(PROBLEM, "score", "Nothing could be classified, as every image is blank.")
+        return Finding(PROBLEM, "score", text, advice)
+    if summary["quick"]:
+        return Finding(NOTE, "score", "Nothing was classified.", "For a score, leave out --quick.")
+    return Finding(PROBLEM, "score", "Nothing could be classified, as every image is blank.")
 
 
-def _rate(summary: Summary) -> Iterator[Finding]:
+def _rate(summary: Summary) -> Finding:
     rate, chance, tested = Rate(*summary["rate"]), summary["chance"], len(summary["tested"])
     classes = f"{tested} classes"
     if tested < len(summary["classes"]):
         classes += f" that could be tested, of {len(summary['classes'])},"
     where = "on the test part" if summary["split"] else "cross-validated"
-    score = f"the balanced accuracy is {rate}, {where}, and guessing gives {chance:.0f}%."
+    figures = f"the balanced accuracy is {rate}, {where}, and guessing gives {chance:.0f}%."
     if headline(summary) is None:
         text = (
             "There is no score to report. On images that it had not seen, the classifier did "
             "worse than guessing, which happens when the groups are few or the labels arbitrary."
         )
-        yield Finding(WARNING, "score", text, "Check the labels, and collect more subjects.")
-    elif rate.low <= chance:
-        text = f"This does not show that the {classes} can be told apart: {score}"
-        yield Finding(WARNING, "score", text, "More subjects would narrow the interval.")
-    else:
-        poorly = " only poorly" if rate.value - chance < (100 - chance) / 2 else ""
-        text = f"The {classes} can be told apart{poorly}: {score}"
-        if any(x.severity != NOTE for x in shortcuts.findings(summary)):
-            text += " A shortcut above may be the reason."
-        yield Finding(NOTE, "score", text)
+        return Finding(WARNING, "score", text, "Check the labels, and collect more subjects.")
+    if rate.low <= chance:
+        text = f"This does not show that the {classes} can be told apart: {figures}"
+        return Finding(WARNING, "score", text, "More subjects would narrow the interval.")
+    poorly = " only poorly" if rate.value - chance < (100 - chance) / 2 else ""
+    text = f"The {classes} can be told apart{poorly}: {figures}"
+    if any(x.severity != NOTE for x in shortcuts.findings(summary)):
+        text += " A shortcut above may be the reason."
+    if SUBFOLDERS not in summary["sought"]:
+        text += " Subjects in subfolders or names were not sought, and may be the reason."
+    return Finding(NOTE, "score", text)
 
 
 def _coverage(summary: Summary) -> Iterator[Finding]:
@@ -93,14 +100,20 @@ def _coverage(summary: Summary) -> Iterator[Finding]:
     yield Finding(NOTE, "data", f"{text} cross-validated together.")
 
 
-def _details(summary: Summary) -> Iterator[Finding]:
-    rate, (ours, within) = Rate(*summary["rate"]), summary["plain"] or (0, 0)
-    if summary["split"] and within - ours > 2 * CLEAR and within > rate.high:
+def _shift(summary: Summary) -> Iterator[Finding]:
+    if not summary["split"] or not summary.get("plain"):
+        return
+    on_test, within = (Rate(*x) for x in summary["plain"])
+    if clearly_above(within, on_test):
         text = (
-            f"The test images are unlike the training images: a plain SVM scores {within:.0f}% "
-            f"within the training part, and {ours:.0f}% on the test part."
+            f"The test images are unlike the training images: a plain SVM scores {within} "
+            f"within the training part, and {on_test} on the test part."
         )
         yield Finding(WARNING, "data", text, "Train on every condition that you will test on.")
+
+
+def _details(summary: Summary) -> Iterator[Finding]:
+    rate = Rate(*summary["rate"])
     replaced = summary["testable"] and not summary["split"] and summary["leaky"] is not None
     if replaced and summary["leaky"] < rate.low:
         text = "The test part is harder than this report's folds: it scores less despite its leak."
