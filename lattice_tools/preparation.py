@@ -1,7 +1,9 @@
 """Bringing a picture to a model's size and contrast, so that neither sways its answer."""
 
 import hashlib
+import os
 from functools import cached_property
+from pathlib import Path
 
 import numpy as np
 from numpy.typing import NDArray
@@ -18,6 +20,8 @@ from lattice_core.images import (
 )
 from lattice_core.images.conversion import LUMA
 from lattice_core.images.resampling import shrunk_shape, zoomed_shape
+
+from .frames import later_frames
 
 #: The smallest picture that a vocabulary takes: one pixel more than the paper's smallest patch.
 LEAST_SIDE = 17
@@ -74,10 +78,14 @@ class Prepared:
 
     @cached_property
     def digest(self) -> bytes:
-        """Eight bytes of a hash of the exact pixels, which may take another decoding."""
+        """Eight bytes of a hash of the pixels of every frame, which may take more decoding."""
         reduced = self._decoded.shape[:2] != self.original_shape
         pixels = at_full_depth(self._image) if reduced else self._decoded
-        return hashlib.sha256(np.ascontiguousarray(pixels).data).digest()[:8]
+        hashed = hashlib.sha256(np.ascontiguousarray(pixels).data)
+        if isinstance(self._image, str | os.PathLike):
+            for frame in later_frames(Path(self._image)):
+                hashed.update(frame)
+        return hashed.digest()[:8]
 
     @cached_property
     def thumbnail(self) -> NDArray[np.uint8]:

@@ -1,5 +1,6 @@
 """Files as cameras and scientific software write them: read rightly."""
 
+import hashlib
 import struct
 import zlib
 
@@ -164,3 +165,60 @@ def test_a_white_shape_on_transparency_is_laid_over_black(tmp_path, mode):
     Image.fromarray(np.dstack([shape] * 4)).convert(mode).save(tmp_path / "a.png")
     assert np.array_equal(lc.read_image(tmp_path / "a.png"), shape)
     assert np.array_equal(lc.as_colour(tmp_path / "a.png")[..., 0], shape)
+
+
+FULL = np.rint(GREY * (255 / GREY.max())).astype(np.uint8)
+MEASURED = {
+    "twelve bits": ((FULL * (4095 / 255)).round().astype("u2"), {"bitspersample": 12}),
+    "six bits": (FULL >> 2, {"bitspersample": 6}),
+    "CT": (FULL.astype("i2") * 8 - 1000, {}),
+    "counts": (FULL.astype("f4") * 16, {}),
+    "wide counts": (FULL.astype("u4") * 70_000 + 5, {}),
+    "reflectance": (FULL / 200, {}),
+    "five bands": (np.dstack([FULL] * 5), {}),
+    "one page for a stack": (
+        np.stack([FULL] * 3),
+        {"imagej": True, "truncate": True, "metadata": {"axes": "CYX"}},
+    ),
+}
+
+
+@pytest.mark.parametrize("name", MEASURED)
+def test_a_tiff_is_read_on_its_own_scale(tmp_path, name):
+    pixels, options = MEASURED[name]
+    tifffile.imwrite(tmp_path / "a.tif", pixels, **options)
+    assert shape_of(tmp_path / "a.tif") == FULL.shape
+    np.testing.assert_allclose(lc.read_image(tmp_path / "a.tif"), FULL, atol=3)
+
+
+def test_each_file_of_a_microscope_set_is_read_by_itself(tmp_path):
+    images = "".join(
+        f'<Image ID="Image:{n}"><Pixels DimensionOrder="XYCZT" Type="uint8" SizeX="32" SizeY="20" '
+        f'SizeC="1" SizeZ="1" SizeT="1"><TiffData><UUID FileName="{n}.tif">urn:uuid:{n}</UUID>'
+        "</TiffData></Pixels></Image>"
+        for n in range(4)
+    )
+    for n, plane in enumerate(PLANES):
+        xml = f'<?xml version="1.0"?><OME UUID="urn:uuid:{n}">{images}</OME>'
+        tifffile.imwrite(tmp_path / f"{n}.tif", plane, description=xml, metadata=None)
+    for n, plane in enumerate(PLANES):
+        assert np.array_equal(lc.read_image(tmp_path / f"{n}.tif"), plane)
+
+
+@pytest.mark.parametrize("suffix", ["gif", "png", "webp", "tif"])
+def test_the_digest_covers_every_frame(tmp_path, suffix):
+    first, second, third = map(Image.fromarray, PLANES)
+    clips = {"a": [second, third], "again": [second, third], "b": [second, first], "still": []}
+    digests = {}
+    for name, rest in clips.items():
+        path = tmp_path / f"{name}.{suffix}"
+        first.save(path, save_all=True, append_images=rest, lossless=True, description=name)
+        digests[name] = Prepared(path).digest
+    assert digests["a"] == digests["again"] and len(set(digests.values())) == 3
+
+
+@pytest.mark.parametrize("name", ["three bands", "channels", "tiles"])
+def test_the_digest_of_one_frame_is_that_of_its_pixels(tmp_path, name):
+    pixels, options = TIFFS[name]
+    tifffile.imwrite(tmp_path / "a.tif", pixels, **options)
+    assert Prepared(tmp_path / "a.tif").digest == hashlib.sha256(RGB.tobytes()).digest()[:8]

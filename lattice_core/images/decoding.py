@@ -20,7 +20,7 @@ Decoded = Image.Image | np.ndarray
 
 PngImagePlugin.MAX_TEXT_CHUNK = PngImagePlugin.MAX_TEXT_MEMORY  # colour profiles can exceed 1 MB
 
-_TIFF_MARKS = b"II*\0", b"MM\0*", b"II+\0", b"MM\0+"
+TIFF_MARKS = b"II*\0", b"MM\0*", b"II+\0", b"MM\0+"
 _TURNS = {
     2: Image.Transpose.FLIP_LEFT_RIGHT,
     3: Image.Transpose.ROTATE_180,
@@ -39,11 +39,11 @@ def decode(path: Path, max_pixels: int, reduction: int = 1) -> Decoded:
 
     A JPEG may come up to ``reduction`` times smaller each way, which is much quicker.
     """
-    with _opened(path) as file:
-        if file.peek(4).startswith(_TIFF_MARKS):
-            from .tiff import read_tiff  # slow to import
+    with opened(path) as file:
+        if file.peek(4).startswith(TIFF_MARKS):
+            from .tiff import main_series, read_tiff  # slow to import
 
-            return _turned(*read_tiff(file, max_pixels))
+            return _turned(*read_tiff(main_series(file, max_pixels)))
         picture = _header(file, max_pixels)
         if (deep := _deep_colour(picture, file)) is not None:
             return _turned(deep, _orientation(picture))
@@ -61,11 +61,11 @@ def stored_shape(path: Path, max_pixels: int) -> tuple[int, int]:
 
     A JPEG's are those of the upright picture. Other formats may keep their orientation at the end.
     """
-    with _opened(path) as file:
-        if file.peek(4).startswith(_TIFF_MARKS):
-            from .tiff import tiff_shape
+    with opened(path) as file:
+        if file.peek(4).startswith(TIFF_MARKS):
+            from .tiff import main_series, picture_shape
 
-            return tiff_shape(file, max_pixels)
+            return picture_shape(main_series(file, max_pixels))
         picture = _header(file, max_pixels)
         sideways = isinstance(picture, JpegImageFile) and _orientation(picture) in _SIDEWAYS
         return picture.size if sideways else (picture.height, picture.width)
@@ -73,8 +73,8 @@ def stored_shape(path: Path, max_pixels: int) -> tuple[int, int]:
 
 def encoding_of(path: Path) -> tuple[str, float]:
     """Return a file's format and mode, and for a JPEG the mean step of its quantization."""
-    with _opened(path) as file:
-        if file.peek(4).startswith(_TIFF_MARKS):
+    with opened(path) as file:
+        if file.peek(4).startswith(TIFF_MARKS):
             return "TIFF", 0
         picture = Image.open(file, formats=FORMATS)
         steps = getattr(picture, "quantization", {}).get(0, [0])
@@ -89,7 +89,7 @@ def upright(picture: Image.Image) -> Image.Image:
 
 
 @contextmanager
-def _opened(path: Path) -> Iterator[BufferedReader]:
+def opened(path: Path) -> Iterator[BufferedReader]:
     """Open a file, and name it in any error from decoding it."""
     with path.open("rb") as file:
         if not file.peek(1):

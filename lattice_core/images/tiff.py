@@ -14,46 +14,58 @@ _PILLOW_MODES = {
 }
 _PLAIN = PHOTOMETRIC.MINISBLACK, PHOTOMETRIC.MINISWHITE, PHOTOMETRIC.RGB
 _JPEGS = COMPRESSION.JPEG, COMPRESSION.OJPEG  # their decoder turns YCbCr into RGB
+_FULL_RANGE = np.bool_, np.uint8, np.uint16  # the types whose largest value is white
+_MOST_BANDS = 16  # a page no wider than this is too narrow to be a picture
 
 logging.getLogger("tifffile").addHandler(logging.NullHandler())  # an odd tag is no news
 
 
-def tiff_shape(file: BinaryIO, max_pixels: int) -> tuple[int, int]:
-    """Return the stored rows and columns of a TIFF's picture."""
-    with TiffFile(file) as tiff:
-        page = _main_series(tiff, max_pixels).keyframe
-        return page.imagelength, page.imagewidth
-
-
-def read_tiff(file: BinaryIO, max_pixels: int) -> tuple[Image.Image | np.ndarray, int]:
-    """Return a TIFF's picture, and its EXIF orientation.
-
-    Of a stack it takes the first frame, and of many bands or channels the first three.
-    """
-    with TiffFile(file) as tiff:
-        series = _main_series(tiff, max_pixels)
-        page = series.keyframe
-        return _as_picture(_first_frame(series), page), page.tags.valueof("Orientation", 1)
-
-
-def _main_series(tiff: TiffFile, max_pixels: int) -> Any:
-    """Pass over thumbnails."""
+def main_series(file: BinaryIO, max_pixels: int) -> Any:
+    """Return a TIFF's first stack that is no thumbnail. Other files that it names stay shut."""
+    tiff = TiffFile(file, _multifile=False, is_mmstack=False, is_ndtiff=False)
     series = next((x for x in tiff.series if not x.keyframe.is_reduced), tiff.series[0])
-    if series.keyframe.imagelength * series.keyframe.imagewidth > max_pixels:
+    if np.prod(picture_shape(series)) > max_pixels:
         raise Image.DecompressionBombError
     return series
 
 
-def _first_frame(series: Any) -> np.ndarray:
-    """Return (row, column, band), where bands are a page's samples or else the channels' pages."""
-    page, steps = series.keyframe, [0]
-    if page.samplesperpixel == 1 and "C" in series.axes[:-2]:
-        axis = series.axes.index("C")
-        steps = np.arange(min(series.shape[axis], 3)) * np.prod(
-            series.shape[axis + 1 : -2], dtype=int
-        )
-    planes = [series[int(n)].asarray().reshape(page.shaped)[:, 0] for n in steps]
-    return np.concatenate([band for plane in planes for band in plane], axis=2)
+def picture_shape(series: Any) -> tuple[int, int]:
+    """Return the stored rows and columns of a series' picture."""
+    page = series.keyframe
+    return series.shape[:2] if _has_bands_last(series) else (page.imagelength, page.imagewidth)
+
+
+def read_tiff(series: Any) -> tuple[Image.Image | np.ndarray, int]:
+    """Return a series' first frame, with at most three bands or channels, and its orientation."""
+    bands = np.dstack([read_plane(series, n) for n in shown_planes(series)])
+    if _has_bands_last(series):
+        bands = bands.transpose(2, 0, 1)
+    return _as_picture(bands, series.keyframe), series.keyframe.tags.valueof("Orientation", 1)
+
+
+def shown_planes(series: Any) -> range:
+    """Return the numbers of the pages that make up the first frame."""
+    if series.keyframe.samplesperpixel > 1 or "C" not in series.axes[:-2]:
+        return range(series.shape[0] if _has_bands_last(series) else 1)
+    axis = series.axes.index("C")
+    step = int(np.prod(series.shape[axis + 1 : -2]))
+    return range(0, min(series.shape[axis], 3) * step, step)
+
+
+def read_plane(series: Any, number: int) -> np.ndarray:
+    """Return one page as (row, column, band). ImageJ may describe only the first of a stack."""
+    page, tiff = series.keyframe, series.parent
+    if series.is_truncated:
+        tiff.filehandle.seek(series.dataoffset + number * page.nbytes)
+        values = tiff.filehandle.read_array(tiff.byteorder + page.dtype.char, page.size)
+    else:
+        values = series[number].asarray()
+    return np.dstack(list(values.reshape(page.shaped)[:, 0]))
+
+
+def _has_bands_last(series: Any) -> bool:
+    """Say whether an array of (row, column, band) was saved with a page for each row."""
+    return series.axes == "QYX" and series.shape[2] <= _MOST_BANDS < series.shape[0]
 
 
 def _as_picture(bands: np.ndarray, page: Any) -> Image.Image | np.ndarray:
@@ -72,13 +84,15 @@ def _as_picture(bands: np.ndarray, page: Any) -> Image.Image | np.ndarray:
     if kind not in _PLAIN:
         raise NotImplementedError(f"a TIFF whose colours are {kind.name}")
 
-    if page.bitspersample in (2, 4):
-        bands = bands * np.uint8(255 // (2**page.bitspersample - 1))
+    if bands.dtype in (np.uint8, np.uint16) and page.bitspersample < 8 * bands.itemsize:
+        gain = np.iinfo(bands.dtype).max / (2**page.bitspersample - 1)
+        bands = np.rint(bands * np.float32(gain)).astype(bands.dtype)
     own = bands.shape[2] - len(page.extrasamples)
     alphas = [n for n, x in enumerate(page.extrasamples, own) if x != EXTRASAMPLE.UNSPECIFIED]
     colours = np.delete(bands, alphas, axis=2)[..., :3]
     if kind == PHOTOMETRIC.MINISWHITE:
-        colours = _negative(colours, page.bitspersample)
+        colours = _negative(colours)
+    colours = _on_a_known_scale(colours)
     if colours.shape[2] == 2:
         colours = np.dstack([colours, np.zeros_like(colours[..., 0])])
     if not alphas:
@@ -90,11 +104,17 @@ def _as_picture(bands: np.ndarray, page: Any) -> Image.Image | np.ndarray:
     return np.dstack([colours, alpha])
 
 
-def _negative(values: np.ndarray, bits: int) -> np.ndarray:
-    if values.dtype in (np.bool_, np.uint8):
+def _negative(values: np.ndarray) -> np.ndarray:
+    if values.dtype in _FULL_RANGE:
         return ~values
-    if values.dtype == np.uint16:
-        return 2**bits - 1 - values
-    return (1 if values.dtype.kind == "f" and values.max() <= 1 else 255) - values.astype(
-        np.float32
-    )
+    return (1 if values.dtype.kind == "f" and values.max() <= 1 else 255) - np.float32(values)
+
+
+def _on_a_known_scale(values: np.ndarray) -> np.ndarray:
+    """Stretch measurements, such as CT's, to 0-1. Values on 0-1 or 0-255 stay as they are."""
+    if values.dtype in _FULL_RANGE or not np.isfinite(values).all():
+        return values
+    low, high = float(values.min()), float(values.max())
+    if low >= 0 and (high <= 1.00001 or 2 <= high <= 255.001):
+        return values
+    return ((values.astype(float) - low) / (high - low or 1)).astype(np.float32)
