@@ -2,11 +2,13 @@
 
 import os
 from collections.abc import Callable, Sequence
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import click
 
 from ..folders import Listing, image_files
+from ..folders.masks import Masks, sort_out
 from ..resources import model_path
 from . import explain
 
@@ -36,6 +38,21 @@ def given(settings: dict[str, Any]) -> dict[str, Any]:
 def files_in(paths: Sequence[str]) -> list[Any]:
     """Replace each folder by its images."""
     return [file for x in paths for file in (image_files(x) if os.path.isdir(x) else [x])]
+
+
+def photographs_below(folder: str | os.PathLike) -> list[Path]:
+    """List the photographs below a folder, and name the masks that are left out."""
+    photographs, masks = sort_out(image_files(folder), Path(folder))
+    say_masks(masks)
+    return photographs
+
+
+def say_masks(masks: Masks) -> None:
+    """Say which files were taken for masks."""
+    if masks.left_out:
+        click.echo(
+            f"Leaving out {len(masks.left_out)} masks, such as {masks.left_out[0]}", err=True
+        )
 
 
 def say_layout(listing: Listing) -> None:

@@ -69,6 +69,10 @@ class Listing:
     absent: list[str] = field(default_factory=list)
     #: The folders beside the classes that hold no photograph.
     empty: list[str] = field(default_factory=list)
+    #: A sentence, with the reason, for each thing that looks like labels or a split and is unused.
+    unused: list[str] = field(default_factory=list)
+    #: A sentence for each thing that was assumed, such as a table's encoding.
+    notes: list[str] = field(default_factory=list)
 
     def labelled(self, *roles: str) -> list[Entry]:
         """Return the entries with a class, and with one of these roles if the folder is split."""

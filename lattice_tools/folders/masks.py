@@ -34,10 +34,12 @@ class Masks:
     ----------
     files : dict
         The files of each photograph's masks, under its own. Several add up to one.
+    left_out : list of Path
+        Every file that was taken for a mask, whether or not its photograph was found.
     """
 
-    def __init__(self, files: Mapping[Path, Sequence[Path]]) -> None:
-        self.files = dict(files)
+    def __init__(self, files: Mapping[Path, Sequence[Path]], left_out: Sequence[Path] = ()) -> None:
+        self.files, self.left_out = dict(files), list(left_out)
 
     @cached_property
     def dark_objects(self) -> bool:
@@ -56,7 +58,7 @@ class Masks:
             misfits += odd
             if not odd:
                 kept[photograph] = files
-        return Masks(kept), misfits
+        return Masks(kept, self.left_out), misfits
 
     def read(self, photograph: Path) -> NDArray[np.bool_]:
         """Return an array that is True on the object."""
@@ -97,7 +99,7 @@ def sort_out(files: Sequence[Path], root: Path) -> tuple[list[Path], Masks]:
         namesakes = by_stem[_ENDING.sub("", mask.stem)] or by_stem[mask.stem]
         if owner := _nearest(mask, namesakes, root):
             pairs[owner].append(mask)
-    return photographs, Masks(pairs)
+    return photographs, Masks(pairs, sorted(masks))
 
 
 def _nearest(mask: Path, namesakes: list[Path], root: Path) -> Path | None:
