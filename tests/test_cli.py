@@ -428,3 +428,35 @@ def test_book_brings_the_unchanged_files_of_an_older_folder_up_to_date(tmp_path,
         assert (tmp_path / "out/book/lattice/keys.md").stat().st_size > 1000
         assert (tmp_path / "out/book/index.md").read_text() == "mine"
         assert (tmp_path / "out/_config.yml").read_text() == "mine: lattice_tools.pages.extension"
+
+
+def test_train_and_evaluate_follow_the_table_of_an_audit(here):
+    lines = ["path,label,group,fold,part,keep"]
+    for n, path in enumerate(sorted(Path("in").glob("*/?.PNG"))):
+        name, part = path.relative_to("in").as_posix(), "train" if n % 4 else "test"
+        lines.append(f"./{name},{'ab'[n // 4]},{n},1,{part},{int(n != 1)}")
+    Path("images.csv").write_text("\n".join(lines), "utf-8")
+    said = run("train", "in", "--labels", "images.csv", "-o", "new.lattice").stderr
+    assert "a (2), b (3)" in said and "does not keep 1 images" in said
+    assert "on 2 images" in run("evaluate", "new.lattice", "in", "--labels", "images.csv").stdout
+
+
+def test_commands_name_the_masks_and_the_tables_that_they_leave_out(here):
+    put(255 * np.eye(40), "in/=brick/lost_mask.png")
+    Path("in/labels.xlsx").touch()
+    for command in "train in -o new.lattice", "evaluate model.lattice in":
+        said = run(*command.split()).stderr
+        assert "lost_mask.png" in said and "labels.xlsx" in said
+    predicted = run("predict", "model.lattice", "in")
+    assert len(rows(predicted)) == 8 and "lost_mask.png" in predicted.stderr
+    located = run("locate", "model.lattice", "in", "-o", "maps", "--label", "=brick")
+    assert len(list(Path("maps").rglob("*.png"))) == 8 and "lost_mask.png" in located.stderr
+
+
+def test_predict_writes_a_file_and_replaces_only_its_own(here):
+    expected = run("predict", "model.lattice", "in").stdout
+    for _ in range(2):
+        assert run("predict", "model.lattice", "in", "-o", "answers.csv").stdout == ""
+        assert Path("answers.csv").read_text("utf-8") == expected
+    Path("mine.csv").write_text("path,label,score,remark\n")
+    assert "is not a table" in run("predict", "model.lattice", "in", "-o", "mine.csv").stderr

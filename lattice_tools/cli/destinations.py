@@ -64,10 +64,17 @@ def _is_answers(path: Path) -> bool:
         return file.readline(200).removeprefix(b"\xef\xbb\xbf").strip() == header
 
 
+def _is_predictions(path: Path) -> bool:
+    with path.open("rb") as file:
+        header = file.readline(1 << 20).strip()
+    return header.startswith(b"path,label,score,") and header.endswith(b",flag")
+
+
 _KINDS: dict[str, Callable[[Path], bool]] = {
     "model": _is_model,
     "picture": is_own_output,
     "table of answers": _is_answers,
+    "table of predictions": _is_predictions,
     "NumPy array": is_own_output,
     "table of copies": _starts_with(b"path,group,kind,match,score"),
     "page of copies": _starts_with(b"lattice-copies"),

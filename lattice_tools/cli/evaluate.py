@@ -7,7 +7,7 @@ from typing import Any
 import click
 
 from . import options
-from .models import on_bad_file, open_model, say_layout
+from .models import on_bad_file, open_model, say_layout, say_masks
 
 _MISTAKES, _CLASSES, _WIDTH = 10, 20, 100
 _EXPOSURES = {
@@ -57,7 +57,7 @@ def evaluate(
 
     It gives rates with 95% intervals, the confusion matrix and the mistakes. It says so if the
     model was trained on some of these images, or on edited copies. If FOLDER holds train and test,
-    it takes test.
+    it takes test. Given a report's images.csv as --labels, it takes the test images that are kept.
 
     \b
     Example:
@@ -77,9 +77,9 @@ def evaluate(
     scorer = open_model(model, **settings)
     names = [str(name) for name in scorer.classes.tolist()]
     listing = list_folder(folder, labels, label_column, group_by)
+    say_layout(listing)
     if not (entries := listing.labelled("test")):
         raise ValueError(f"{folder}: no test image has a class, by a subfolder or in a table")
-    say_layout(listing)
     number_of = {x.path: _number(x.label, names, scorer.background) for x in entries}
     files, where = list(number_of), runner(threads, scheduler)
     skip = on_bad_file(skip_bad, files, scorer.reader.prepare, threads)
@@ -94,7 +94,9 @@ def evaluate(
     result = Evaluation(names, truth, beliefs, groups)
 
     beside = [x for x in listing.entries if x.role == "train"]
-    training = _training_images(trained_on) if trained_on else [x.path for x in beside]
+    training = [x.path for x in beside]
+    if trained_on and not (beside and trained_on.samefile(folder)):
+        training = _training_images(trained_on)
     seen = exposure(scorer.statistics, traits, training, bool(trained_on), where, threads)
     named = {kind: [str(paths[n]) for n in rows] for kind, rows in seen.rows.items()}
     named["subject"] = _sharing_a_subject(tested, beside)
@@ -135,12 +137,11 @@ def _number(label: str, names: list[str], background: Any) -> int:
 
 def _training_images(folder: Path) -> list[Path]:
     """List the photographs below a folder, but for those of a test part."""
-    from ..folders import photographs_in
-    from ..folders.layout import places
+    from ..folders import list_folder
 
-    files = photographs_in(folder)
-    located = places([file.relative_to(folder).parts[:-1] for file in files])
-    return [file for file, place in zip(files, located) if place.part not in ("test", "unlabelled")]
+    listing = list_folder(folder)
+    say_masks(listing.masks)
+    return [x.path for x in listing.entries if x.part not in ("test", "unlabelled")]
 
 
 def _sharing_a_subject(tested: list[Any], training: list[Any]) -> list[str]:

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from ..folders import Listing, image_files
+from ..folders.entries import BY_FOLDERS
 from ..folders.masks import Masks, sort_out
 from ..resources import model_path
 from . import explain
@@ -36,14 +37,16 @@ def given(settings: dict[str, Any]) -> dict[str, Any]:
 
 
 def files_in(paths: Sequence[str]) -> list[Any]:
-    """Replace each folder by its images."""
-    return [file for x in paths for file in (image_files(x) if os.path.isdir(x) else [x])]
+    """Replace each folder by its photographs."""
+    return [file for x in paths for file in (photographs_below(x) if os.path.isdir(x) else [x])]
 
 
 def photographs_below(folder: str | os.PathLike) -> list[Path]:
     """List the photographs below a folder, and name the masks that are left out."""
     photographs, masks = sort_out(image_files(folder), Path(folder))
     say_masks(masks)
+    if not photographs:
+        raise ValueError(f"{folder}: there are only masks here")
     return photographs
 
 
@@ -56,11 +59,16 @@ def say_masks(masks: Masks) -> None:
 
 
 def say_layout(listing: Listing) -> None:
-    """Say what was taken from a table, and what has no place among the classes."""
-    lines = [f"Labels: {listing.labelled_by}"] if listing.labelled_by != Listing.labelled_by else []
-    if listing.grouped_by:
-        lines.append(f"Groups: {listing.grouped_by}")
-    if unlabelled := [x.path for x in listing.entries if not x.label]:
+    """Say what was taken from the folder's files, what was assumed, and what was left out."""
+    sources = {
+        "Labels": listing.labelled_by,
+        "Groups": listing.grouped_by,
+        "Split": listing.split_by,
+    }
+    lines = [f"{topic}: {x}" for topic, x in sources.items() if x not in ("", BY_FOLDERS)]
+    lines += listing.notes + listing.unused
+    unlabelled = [x.path for x in listing.entries if not x.label]
+    if unlabelled and not listing.doubt:
         lines.append(f"Leaving out {len(unlabelled)} images with no class, such as {unlabelled[0]}")
     if listing.absent:
         lines.append(f"Rows that name no image: {len(listing.absent)}, such as {listing.absent[0]}")
@@ -68,6 +76,7 @@ def say_layout(listing: Listing) -> None:
         lines.append(f"Folders with no photograph: {', '.join(listing.empty)}")
     for line in lines:
         click.echo(line, err=True)
+    say_masks(listing.masks)
 
 
 def on_bad_file(

@@ -53,8 +53,9 @@ def layout(command: Any) -> Any:
     labels = click.option(
         "--labels",
         metavar="FILE",
-        type=click.Path(exists=True, dir_okay=False, path_type=Path),
-        help="A table that names each image and its class.  [default: one in FOLDER, if any]",
+        type=click.Path(exists=True, path_type=Path),
+        help="Where the classes are: a table, a report's images.csv, a file or folder of "
+        "annotations, or FOLDER itself for its subfolders.  [default: all that agree]",
     )
     column = click.option(
         "--label-column", metavar="COLUMN", help="The name or number of its column of classes."
@@ -75,10 +76,10 @@ def classifier(command: Any) -> Any:
     return command
 
 
-def output(help: str) -> Callable[[Any], Any]:
+def output(help: str, required: bool = True) -> Callable[[Any], Any]:
     """Return the option ``-o``."""
     kind = click.Path(dir_okay=False, path_type=Path)
-    return click.option("-o", "--output", type=kind, required=True, help=help)
+    return click.option("-o", "--output", type=kind, required=required, help=help)
 
 
 def write_result(content: str | bytes) -> None:

@@ -13,6 +13,7 @@ from click.core import ParameterSource
 
 from . import options
 from .destinations import check_output
+from .models import say_layout
 
 _database = click.option(
     "--database",
@@ -107,7 +108,9 @@ def _classes_in(folder: Path) -> dict[str, list[Path]]:
     from ..folders import list_folder
 
     classes: dict[str, list[Path]] = {}
-    for entry in list_folder(folder).labelled():
+    listing = list_folder(folder)
+    say_layout(listing)
+    for entry in listing.labelled():
         classes.setdefault(entry.label, []).append(entry.path)
     if len(classes) < 2:
         raise ValueError(f"{folder}: needs at least 2 classes, one subfolder each")

@@ -47,7 +47,8 @@ def train(
 ) -> None:
     """Learn a classifier from FOLDER, which has one subfolder a class, or a table of labels.
 
-    Masks and a test part are left out. The command ends by saying what the training images chose.
+    Masks and a test part are left out. Given a report's images.csv as --labels, it follows its
+    columns label, group, part and keep. The command ends by saying what the training images chose.
 
     \b
     Example:
@@ -60,6 +61,7 @@ def train(
     check_output(output, "model")
     model = (lc.LatticeClassifier.paper if paper else lc.LatticeClassifier)(**given(settings))
     listing = list_folder(folder, labels, label_column, group_by)
+    say_layout(listing)
     entries = listing.labelled("train")
     paths, classes = [x.path for x in entries], [x.label for x in entries]
     if len(set(classes)) < 2:
@@ -68,11 +70,8 @@ def train(
             f"{folder}: needs at least two classes, one subfolder each or in a table (--labels), "
             f"but {where} has {' '.join(map(repr, set(classes))) or 'none'}"
         )
-    say_layout(listing)
     if tests := len(listing.labelled()) - len(entries):
         click.echo(f"Leaving out the {tests} test images", err=True)
-    if masks := [file for own in listing.masks.files.values() for file in own]:
-        click.echo(f"Leaving out {len(masks)} masks, such as {masks[0]}", err=True)
 
     groups = subjects(entries)
     skip = on_bad_file(skip_bad, paths, model.new_vocabulary().reader().prepare, model.threads)

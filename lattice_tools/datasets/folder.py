@@ -54,6 +54,8 @@ class Folder(DataSet):
         contents = Contents(
             replace(listing, entries=listing.labelled() or listing.entries), per_class
         )
+        for sentence in listing.notes + listing.unused:
+            logging.getLogger(__name__).warning("%s", sentence)
         for mask in contents.misfits:
             logging.getLogger(__name__).warning("%s: left out, as its image has another size", mask)
         self.root, self.background, self._masks = contents.root, contents.background, contents.masks

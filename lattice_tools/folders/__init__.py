@@ -1,5 +1,6 @@
 """What a folder holds: images with their classes, parts and masks, and ways to split them."""
 
+from .entries import Entry, Listing, subjects
 from .files import (
     BACKGROUND_NAMES,
     background_among,
@@ -8,7 +9,7 @@ from .files import (
     subfolders,
     walk,
 )
-from .listing import Entry, Listing, list_folder, photographs_in, subjects
+from .listing import list_folder, photographs_in
 
 __all__ = [
     "BACKGROUND_NAMES",

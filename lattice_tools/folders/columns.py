@@ -2,27 +2,22 @@
 
 import re
 from collections import Counter, defaultdict
+from collections.abc import Iterable
 from pathlib import Path
 from typing import NamedTuple
 
-from .layout import part_named
+from . import headings
+from .layout import means_unlabelled, part_named
 from .tables import Table
 
-_LABEL = re.compile(
-    r"(.*[-_ ])?(labels?|class(es)?|category|target|diagnosis|dx|species|breed|y)"
-    r"([-_ ]?(name|id))?",
-    re.IGNORECASE,
-)
-_GROUP = re.compile(
-    r"(patient|subject|participant|person|group|case|lesion|specimen|slide)[-_ ]?(id|no|number)?",
-    re.IGNORECASE,
-)
 _MISSING = {"", "na", "n/a", "#n/a", "nan", "null", "-", "?"}
-_MARKS = {"true": 1, "yes": 1, "x": 1, "false": 0, "no": 0} | dict.fromkeys(_MISSING, 0)
+_YES = re.compile(r"true|yes|x|1([.,]0*)?(e\+0+)?")
+_NO = re.compile(r"false|no|0([.,]0*)?(e\+0+)?")
+_FEW = 5  # so many rows may all differ by chance, and still be classes
 
 
 class LabelsInDoubt(ValueError):
-    """A table does not say which one class each image has. The message says how to settle that."""
+    """The labels can be read in several ways. The message says which, and how to choose."""
 
 
 class Labelling(NamedTuple):
@@ -30,37 +25,48 @@ class Labelling(NamedTuple):
 
     #: The class of each image that has one.
     labels: dict[Path, str]
-    #: Which columns they come from, in words.
+    #: Where they come from, in words.
     source: str
-    #: Whether the table or the user says that these are classes, and no guess was needed.
+    #: Whether a heading, a file's name or a specification says that these are classes.
     stated: bool
+    #: The images that show objects of several classes, and so have no label.
+    mixed: frozenset[Path] = frozenset()
 
 
-def labels_in(table: Table, column: str | None = None) -> Labelling:
-    """Take the classes from a given column, or else from the one that can only mean them."""
+def labels_in(table: Table, column: str | None = None) -> Labelling | None:
+    """Take the classes from a given column, or else from the only one that can hold them."""
     if column is not None:
         if (heading := table.find(column)) is None:
-            raise ValueError(f"{table.path} has no column {column!r}; it has {_listed(table)}")
+            listed = _listed(table, table.columns)
+            raise ValueError(f"{table.name} has no column {column!r}; it has {listed}")
+        if _all_differ(table.columns[heading]):
+            raise ValueError(f"{table.name}: column {heading} gives each image a class of its own")
         return _from_column(table, heading, stated=True)
+    if table.standard:
+        return (
+            _from_column(table, "label", stated=True)
+            if any(table.columns.get("label", []))
+            else None
+        )
 
-    others = {group_column(table), _part_column(table)}
-    candidates = [x for x, cells in table.columns.items() if x not in others and any(cells)]
-    if not candidates:
-        return Labelling({}, "no column", stated=False)
-    named = _without_synonyms(table, list(filter(_LABEL.fullmatch, candidates)))
-    marks = [x for x in candidates if set(map(_mark, table.columns[x])) <= {0, 1}]
+    possible = [x for x in table.columns if _may_be_classes(table, x)]
+    named = _without_synonyms(table, filter(headings.LABEL.fullmatch, possible))
+    marks = [x for x in possible if all(map(is_mark, table.columns[x]))]
     if len(marks) > 1 and (len(named) != 1 or named[0] in marks and _one_each(table, marks)):
         return _from_marks(table, marks)
-    varied = [x for x in candidates if _could_be_classes(table.columns[x])]
-    likely = named or _without_synonyms(table, varied) or candidates
-    if len(likely) != 1:
+    most = max(len(table.images) // 2, _FEW if len(possible) == 1 else 2)
+    varied = [x for x in possible if 1 < len(set(map(str.casefold, table.columns[x]))) <= most]
+    likely = named or _without_synonyms(table, varied)
+    if not likely:
+        return None
+    if len(likely) > 1:
         raise LabelsInDoubt(
-            f"{table.path.name} does not say which column holds the classes. It has "
-            f"{_listed(table)}. Choose one with --label-column"
+            f"{table.name} does not say which column holds the classes. It has "
+            f"{_listed(table, likely)}. Choose one with --label-column"
         )
     if several := _combination(table.columns[likely[0]]):
         raise LabelsInDoubt(
-            f"{table.path.name} gives some images several labels, such as {several!r}. Keep one "
+            f"{table.name} gives some images several labels, such as {several!r}. Keep one "
             f"each, or give --label-column {likely[0]!r} to make each combination a class"
         )
     return _from_column(table, likely[0], stated=bool(named) or "label" in table.path.stem.lower())
@@ -68,87 +74,104 @@ def labels_in(table: Table, column: str | None = None) -> Labelling:
 
 def group_column(table: Table) -> str | None:
     """Return the heading of the column that names patients or other subjects, if there is one."""
-    headings = list(filter(_GROUP.fullmatch, table.columns))
-    return min(headings, key=lambda x: len(set(table.columns[x])), default=None)
+    found = filter(headings.GROUP.fullmatch, table.columns)
+    return min(found, key=lambda x: len(set(table.columns[x])), default=None)
 
 
-def values_in(table: Table, heading: str | None) -> dict[Path, str]:
+def part_columns(table: Table) -> list[str]:
+    """Return the headings of the columns that hold nothing but names such as train and test."""
+    found = []
+    for heading, cells in table.columns.items():
+        values = {cell for cell in set(cells) if cell.casefold() not in _MISSING}
+        least = 1 if headings.SPLIT.fullmatch(heading) else 2
+        if len(values) >= least and all(map(part_named, values)):
+            found.append(heading)
+    return found
+
+
+def values_in(table: Table, heading: str) -> dict[Path, str]:
     """Return each image's cell in a column, unless that is empty."""
-    cells = zip(table.images, table.columns[heading]) if heading else ()
+    cells = zip(table.images, table.columns[heading])
     return {image: cell for image, cell in cells if cell.casefold() not in _MISSING}
 
 
-def parts_in(table: Table) -> dict[Path, str]:
-    """Return each image's part, if a column holds nothing but names such as train and test."""
-    return {image: part_named(x) for image, x in values_in(table, _part_column(table)).items()}
+def _may_be_classes(table: Table, heading: str) -> bool:
+    others = headings.GROUP, headings.SPLIT, headings.SIZE
+    if any(x.fullmatch(heading) for x in others) or heading in part_columns(table):
+        return False
+    cells = table.columns[heading]
+    return any(cells) and not _all_differ(cells) and heading not in _box_columns(table)
 
 
-def _part_column(table: Table) -> str | None:
-    for heading, cells in table.columns.items():
-        values = set(cells) - {""}
-        if len(values) > 1 and all(map(part_named, values)):
-            return heading
-    return None
+def _box_columns(table: Table) -> list[str]:
+    found = list(filter(headings.BOX.fullmatch, table.columns))
+    return [] if found in (["y"], ["Y"]) else found  # without an x, that is the usual target
+
+
+def _all_differ(cells: list[str]) -> bool:
+    return len(set(cells)) == len(cells) > _FEW
 
 
 def _from_column(table: Table, heading: str, stated: bool) -> Labelling:
     cells = table.columns[heading]
     spellings = {x.casefold(): x for x, _ in reversed(Counter(cells).most_common())}
-    labels = defaultdict(set)
+    missing = _MISSING - {"-"} if any(x.startswith("+") for x in spellings) else _MISSING
+    classes = {x for x in spellings if x not in missing and not means_unlabelled(x)}
+    found = defaultdict(set)
     for image, cell in zip(table.images, cells):
-        if cell.casefold() not in _MISSING:
-            labels[image].add(spellings[cell.casefold()])
-    advice = "Keep one row for each image"
-    return Labelling(_single(table, labels, advice), f"column {heading}", stated)
+        if cell.casefold() in classes:
+            found[image].add(spellings[cell.casefold()])
+    source = f"{table.name}, {table.standard or f'column {heading}'}"
+    if table.standard or _box_columns(table):
+        labels = {image: min(own) for image, own in found.items() if len(own) == 1}
+        return Labelling(labels, source, stated, frozenset(found.keys() - labels.keys()))
+    return Labelling(_single(table, found, "Keep one row for each image"), source, stated)
 
 
-def _mark(cell: str) -> float:
-    """Return 1 for a cell that says yes and 0 for one that says no, and else another number."""
-    try:
-        return (
-            _MARKS[cell.casefold()] if cell.casefold() in _MARKS else float(cell.replace(",", "."))
-        )
-    except ValueError:
-        return -1
+def is_mark(cell: str) -> bool:
+    """Say whether a cell means yes or no. An empty one means no."""
+    return is_yes(cell) or cell.casefold() in _MISSING or bool(_NO.fullmatch(cell.casefold()))
 
 
-def _from_marks(table: Table, headings: list[str]) -> Labelling:
-    labels = defaultdict(set)
-    for heading in headings:
+def is_yes(cell: str) -> bool:
+    """Say whether a cell means yes."""
+    return bool(_YES.fullmatch(cell.casefold()))
+
+
+def _from_marks(table: Table, marks: list[str]) -> Labelling:
+    found = defaultdict(set)
+    for heading in marks:
         for image, cell in zip(table.images, table.columns[heading]):
-            if _mark(cell):
-                labels[image].add(heading)
-    advice = f"Choose one question with --label-column, such as {headings[0]!r}"
-    return Labelling(_single(table, labels, advice), "a column for each class", table.has_header)
+            if is_yes(cell):
+                found[image].add(heading)
+    advice = f"Choose one question with --label-column, such as {marks[0]!r}"
+    has_headings = marks[0] != str(table.numbers[marks[0]])
+    source = f"{table.name}, a column for each class"
+    return Labelling(_single(table, found, advice), source, stated=has_headings)
 
 
 def _single(table: Table, labels: dict[Path, set[str]], advice: str) -> dict[Path, str]:
     if several := [image for image, own in labels.items() if len(own) > 1]:
         example = f"{several[0].name} ({' and '.join(sorted(labels[several[0]]))})"
         raise LabelsInDoubt(
-            f"{table.path.name} gives several labels to {len(several):,} of the images, such as "
+            f"{table.name} gives several labels to {len(several):,} of the images, such as "
             f"{example}. {advice}"
         )
     return {image: own.pop() for image, own in labels.items()}
 
 
-def _one_each(table: Table, headings: list[str]) -> bool:
-    rows = zip(*(table.columns[x] for x in headings))
-    return all(sum(map(_mark, row)) == 1 for row in rows)
+def _one_each(table: Table, marks: list[str]) -> bool:
+    rows = zip(*(table.columns[x] for x in marks))
+    return all(sum(map(is_yes, row)) == 1 for row in rows)
 
 
-def _could_be_classes(cells: list[str]) -> bool:
-    return 1 < len(set(map(str.casefold, cells))) <= max(len(cells) // 2, 2)
-
-
-def _without_synonyms(table: Table, headings: list[str]) -> list[str]:
+def _without_synonyms(table: Table, columns: Iterable[str]) -> list[str]:
     """Of columns that sort the rows alike, such as a class's number and its name, keep the name."""
     kept: dict[tuple, str] = {}
-    for heading in sorted(headings, key=lambda x: table.columns[x][0].isdecimal()):
+    for heading in sorted(columns, key=lambda x: table.columns[x][0].isdecimal()):
         numbers: dict[str, int] = {}
-        kept.setdefault(
-            tuple(numbers.setdefault(x, len(numbers)) for x in table.columns[heading]), heading
-        )
+        pattern = tuple(numbers.setdefault(x, len(numbers)) for x in table.columns[heading])
+        kept.setdefault(pattern, heading)
     return list(kept.values())
 
 
@@ -163,7 +186,7 @@ def _combination(cells: list[str]) -> str | None:
     return None
 
 
-def _listed(table: Table) -> str:
-    """List the columns, each with a few of its values."""
-    examples = {x: ", ".join([*dict.fromkeys(cells)][:3]) for x, cells in table.columns.items()}
+def _listed(table: Table, columns: Iterable[str]) -> str:
+    """List some columns, each with a few of its values."""
+    examples = {x: ", ".join([*dict.fromkeys(table.columns[x])][:3]) for x in columns}
     return "; ".join(f"{x} ({some[:40]})" for x, some in list(examples.items())[:12]) or "no other"

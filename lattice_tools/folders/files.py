@@ -3,7 +3,7 @@
 import logging
 import os
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from pathlib import Path
 
@@ -17,7 +17,7 @@ OWN_MARK = b"\nWritten by lattice-core.\n"
 _READABLE = "jpg jpeg jpe jfif png tif tiff webp avif gif bmp pbm pgm ppm pnm"
 # Listed as images, so that reading them fails by name and a class does not shrink unnoticed.
 _UNREADABLE = "heic heif jxl jp2 dng cr2 cr3 nef arw raf orf rw2"
-_SUFFIXES = {f".{suffix}" for suffix in f"{_READABLE} {_UNREADABLE}".split()}
+_SUFFIXES = tuple(f".{suffix}" for suffix in f"{_READABLE} {_UNREADABLE}".split())
 _CLUTTER = {"thumbs.db", "desktop.ini", "__macosx", "@eadir"}
 
 
@@ -43,9 +43,9 @@ def walk(folder: Path, _above: tuple[Path, ...] = ()) -> Iterator[Path]:
             yield entry
 
 
-def is_image(path: Path) -> bool:
+def is_image(path: str | os.PathLike) -> bool:
     """Say whether a file's extension, in any case, is that of an image."""
-    return path.suffix.lower() in _SUFFIXES
+    return os.fspath(path).lower().endswith(_SUFFIXES)
 
 
 def is_table(path: Path) -> bool:
@@ -73,7 +73,11 @@ def image_files(folder: str | os.PathLike) -> list[Path]:
     in a logged warning, and so are the commands' own pictures. A folder with no image raises
     ValueError.
     """
-    files = list(walk(Path(folder)))
+    return images_among(list(walk(Path(folder))), folder)
+
+
+def images_among(files: Sequence[Path], folder: str | os.PathLike) -> list[Path]:
+    """Do `image_files` for some files of a folder."""
     own = dict.fromkeys(file for file in files if is_image(file) and is_own_output(file))
     images = [file for file in files if is_image(file) and file not in own]
     if own:

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 _WORDS = {
-    "train": "train|training|trn|learn|learning",
+    "train": "train|training|trainval|trn|learn|learning",
     "validation": "val|valid|validate|validation|dev|devel",
     "test": "test|testing|tst|eval|evaluation|hold_?out|held_?out",
     "unlabelled": "pred|predict|prediction|predictions|single_prediction|unlabell?ed|inference",
@@ -16,6 +16,8 @@ _PARTS = {
     for part, words in _WORDS.items()
 }
 _CONTAINER = re.compile(r"(.*_)?(jpeg)?(images?|imgs?|data|files|photos|pictures)(_?part)?_?\d*")
+_UNLABELLED = re.compile(r"no_?labels?|not_labell?ed|un(labell?ed|annotated|sorted)")
+_WORD = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])")  # also within trainLabels and val2017
 _PLAIN = {"images", "image", "imgs", "img", "data", "files", "photos", "pictures"}
 
 #: The names of the folders that lead to a file.
@@ -36,6 +38,22 @@ class Place(NamedTuple):
 def part_named(name: str) -> str:
     """Return the part that a name such as ``training_set`` or ``dev`` stands for, or ""."""
     return next((part for part, words in _PARTS.items() if words.fullmatch(_plain(name))), "")
+
+
+def part_in(name: str) -> str:
+    """Return the one part that a word of a name such as ``instances_val2017`` stands for, or ""."""
+    parts = set(map(part_named, _WORD.findall(name))) - {"", "unlabelled"}
+    return parts.pop() if len(parts) == 1 else ""
+
+
+def without_part(name: str) -> str:
+    """Drop the words of a name that stand for a part."""
+    return _WORD.sub(lambda word: "" if part_named(word[0]) else word[0], name)
+
+
+def means_unlabelled(name: str) -> bool:
+    """Say whether a name such as ``no_label`` stands for the lack of a class."""
+    return bool(_UNLABELLED.fullmatch(_plain(name)))
 
 
 def is_container(name: str) -> bool:

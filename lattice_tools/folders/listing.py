@@ -1,84 +1,28 @@
-"""What a user's folder holds: photographs with their classes, groups, parts and masks."""
+"""Listing a folder: its layout, then the groups, the labels and the parts that its files give."""
 
 import os
 import re
-from collections import Counter
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import suppress
-from dataclasses import dataclass, field
+from collections.abc import Callable, Mapping
 from pathlib import Path
-from typing import Any, NamedTuple
-
-import numpy as np
-from numpy.typing import NDArray
+from typing import Any
 
 from . import columns
-from .files import image_files, is_table, subfolders
-from .layout import Place, is_container, part_named, places
-from .masks import Masks, sort_out
-from .splits import merged
-from .tables import Names, Table, read_table
+from .entries import Entry, Listing
+from .files import image_files, images_among, subfolders, walk
+from .labels import take_labels
+from .layout import Place, means_unlabelled, part_named, places
+from .masks import sort_out
+from .names import Names, plain
+from .parts import family, take_parts, with_roles
+from .sources import SUFFIXES, Sources
+from .tables import Table
 
 #: A regular expression, a column of the table, a dict under paths within the folder, or a function
 #: of such a path. Images with the same value are a group.
 GroupBy = str | Mapping[str, Any] | Callable[[str], Any]
 
-_MOST_TABLES = 12  # a folder with more has one for each image, which holds no classes
-_OWN_TABLES = "path,group,kind,match,score", "path,label,score", "path,label,group,fold"
-
-
-class Entry(NamedTuple):
-    """One photograph of a folder. A field that it lacks is ""."""
-
-    #: Its file.
-    path: Path
-    #: Its class.
-    label: str
-    #: The subfolder of its class that it lies in.
-    subfolder: str
-    #: The subject that the user or a table gives it.
-    group: str
-    #: The part that it lies in: "train", "validation", "test" or "unlabelled".
-    part: str
-    #: "train" or "test", if the folder is split. Validation trains if there is a labelled test.
-    role: str = ""
-
-
-def subjects(entries: Sequence[Entry], subfolders: bool = True) -> NDArray[np.intp]:
-    """Number some photographs so that those of one subject share a number.
-
-    A subject is a group that the user or a table gives, or a subfolder of a class. This is the one
-    rule of every command and data set. `Copies.for_folds` adds the copies to it.
-    """
-    return merged([x.group for x in entries], [x.subfolder if subfolders else "" for x in entries])
-
-
-@dataclass
-class Listing:
-    """What `list_folder` found."""
-
-    root: Path
-    entries: list[Entry]
-    masks: Masks
-    #: Where the labels come from, and the groups if any are given, in words.
-    labelled_by: str = "its folders"
-    grouped_by: str = ""
-    #: Why a table's labels could not be used, and how to settle that.
-    doubt: str = ""
-    #: The names in a table of labels that are no image here.
-    absent: list[str] = field(default_factory=list)
-    #: The folders beside the classes that hold no photograph.
-    empty: list[str] = field(default_factory=list)
-    #: A sentence, with the reason, for each thing that looks like labels or a split and is unused.
-    unused: list[str] = field(default_factory=list)
-    #: A sentence for each thing that was assumed, such as a table's encoding.
-    notes: list[str] = field(default_factory=list)
-
-    def labelled(self, *roles: str) -> list[Entry]:
-        """Return the entries with a class, and with one of these roles if the folder is split."""
-        if self.doubt:
-            raise ValueError(self.doubt)
-        return [x for x in self.entries if x.label and (not roles or x.role in (*roles, ""))]
+_MOST_UNUSED = 20
+_AUDIT_COLUMNS = {"label", "group", "part", "keep"}  # a table with these is a report's images.csv
 
 
 def list_folder(
@@ -92,35 +36,42 @@ def list_folder(
     Parameters
     ----------
     folder : path
-        It has one subfolder a class, perhaps within parts such as ``train`` and ``test``, or a
-        table that names its images. One with neither is a single class.
+        It has one subfolder a class, perhaps within parts such as ``train`` and ``test``, or tables
+        or annotations that name its images. One with neither is a single class.
     labels : path, optional
-        The table. By default it is any in the folder, or in its parts, that names its images.
+        Where the classes are: a table, a file of COCO, a report's ``images.csv``, a folder of
+        annotations, or ``folder`` itself for its subfolders. By default all that agree are used.
     label_column : str, optional
         The heading or the number of the table's column of classes.
     group_by : str, dict or callable, optional
         See `GroupBy`. By default it is a table's column with a heading such as ``patient_id``.
     """
-    root = Path(folder)
-    photographs, masks = sort_out(image_files(root), root)
-    if not photographs:
-        raise ValueError(f"{root}: there are only masks here")
-    located = places([x.relative_to(root).parts[:-1] for x in photographs])
-    if not any(map(any, located)):
-        located = [Place("", root.resolve().name, "")] * len(located)
-    entries = [Entry(x, at.label, at.subfolder, "", at.part) for x, at in zip(photographs, located)]
-    listing = Listing(root, entries, masks, empty=_empty_folders(root, photographs, masks))
+    root, given = Path(folder), None if labels is None else Path(labels)
+    files = list(walk(root))
+    listing = _by_layout(root, files)
+    if given and given.is_dir() and not given.resolve().is_relative_to(root.resolve()):
+        files += [x for x in walk(given) if not x.resolve().is_relative_to(root.resolve())]
+    files = [x for x in files if x.suffix.lower() in SUFFIXES]
+    names = Names([x.path for x in listing.entries] if files or given else [], root)
+    given_table = None if given is None or given.is_dir() else given
+    sources = Sources(files, names, given_table)
+    tables = sources.tables
+    if given_table and tables[0].columns.keys() >= _AUDIT_COLUMNS and label_column is None:
+        listing.notes = [x for x in sources.notes if x.startswith(tables[0].name)]
+        _follow_audit(listing, tables[0], group_by)
+        return listing
 
-    tables = _tables(listing, labels)
-    if label_column is not None and not tables:
-        raise ValueError(f"{root}: --label-column needs a table that names its images")
-    parts = {path: part for table in tables for path, part in columns.parts_in(table).items()}
-    listing.entries = [x._replace(part=x.part or parts.get(x.path, "")) for x in listing.entries]
-    _take_groups(listing, tables, group_by)
+    listing.unused += sources.unused
+    listing.notes += sources.notes
+    _take_groups(listing, tables[::-1], group_by)  # the last table wins, so the given one
     if isinstance(group_by, str) and group_by != label_column:
         tables = [table.without(group_by) for table in tables]
-    _take_labels(listing, tables, label_column, asked=labels is not None)
-    listing.entries = _with_roles(listing.entries)
+    chosen = _chosen(root, tables, given, label_column)
+    take_labels(listing, tables, sources.doubts, chosen, label_column)
+    take_parts(listing, tables, chosen if given and chosen else [])
+    listing.absent = list(dict.fromkeys(listing.absent))
+    if (more := len(listing.unused) - _MOST_UNUSED) > 1:
+        listing.unused[_MOST_UNUSED:] = [f"{more:,} more tables or columns were not used."]
     return listing
 
 
@@ -129,96 +80,77 @@ def photographs_in(folder: str | os.PathLike) -> list[Path]:
     return sort_out(image_files(folder), Path(folder))[0]
 
 
-def _empty_folders(root: Path, photographs: list[Path], masks: Masks) -> list[str]:
-    files = [*photographs, *(file for own in masks.files.values() for file in own)]
-    used = {file.relative_to(root).parts[0] for file in files}
-    return [home.name for home in subfolders(root) if home.name not in used]
-
-
-def _tables(listing: Listing, given: str | os.PathLike | None) -> list[Table]:
-    root, images = listing.root, [x.path for x in listing.entries]
-    paths = [Path(given)] if given is not None else list(_possible_tables(root))
-    if not paths:
-        return []
-    names = Names(images)
-    if given is not None:
-        if (table := read_table(paths[0], names)) is None:
-            raise ValueError(
-                f"{given} is no table in plain text with a column that names images of {root}, "
-                "and another beside it. A spreadsheet can save one as CSV"
-            )
-        return [table]
-    tables = []
-    for path in paths:
-        try:
-            table = read_table(path, names)
-        except ValueError:
-            if _has_class_folders(listing):  # nobody asked for this file, and it is not needed
-                continue
-            raise
-        if table and len(set(table.images)) >= max(2, min(len(table.absent), len(images) / 2)):
-            tables.append(table)
-    return tables
-
-
-def _has_class_folders(listing: Listing) -> bool:
-    return len({x.label for x in listing.entries if x.label and not is_container(x.label)}) > 1
-
-
-def _possible_tables(root: Path, depth: int = 2) -> Iterator[Path]:
-    """Yield the tables near the top, but no answers that a command or a competition wrote."""
-    files = [x for x in sorted(root.iterdir()) if is_table(x) or x.suffix.lower() == ".txt"]
-    for file in files if len(files) <= _MOST_TABLES else filter(is_table, files[:_MOST_TABLES]):
-        with suppress(OSError), file.open(encoding="utf-8-sig", errors="replace") as text:
-            foreign = not text.readline(200).startswith(_OWN_TABLES)
-            if foreign and not re.search(r"^\.|submission|readme|licen[cs]e", file.name.lower()):
-                yield file
-    below = subfolders(root) if depth else []
-    for home in below:
-        if len(below) <= 3 or part_named(home.name):
-            yield from _possible_tables(home, depth - 1)
-
-
-def _take_labels(listing: Listing, tables: list[Table], column: str | None, asked: bool) -> None:
-    """Let the tables give the classes, unless they are vaguer than the folders."""
-    needed = asked or column is not None or not _has_class_folders(listing)
-    found, doubts = {}, []
-    for table in [x for x in tables if column is None or x.find(column)] or tables:
-        try:
-            found[table.path] = table, columns.labels_in(table, column)
-        except columns.LabelsInDoubt as doubt:
-            doubts.append(str(doubt))
-    stated = [(table, x) for table, x in found.values() if x.stated and x.labels]
-    chosen = stated or [(table, x) for table, x in found.values() if needed and x.labels]
-    if stated or not needed:
-        doubts = []
-
-    labels: dict[Path, str] = {}
-    for table, labelling in chosen:
-        if any(labels.setdefault(path, x) != x for path, x in labelling.labels.items()):
-            doubts.append(f"{table.path.name} and another table disagree. Choose one with --labels")
-        listing.absent += table.absent
-    if doubts:
-        listing.doubt, listing.labelled_by = doubts[0], ""
-        listing.entries = [x._replace(label="") for x in listing.entries]
-    elif labels:
-        sources = dict.fromkeys(f"{table.path.name}, {x.source}" for table, x in chosen)
-        listing.labelled_by = "; ".join(sources)
-        listing.entries = _relabelled(listing.entries, labels)
-
-
-def _relabelled(entries: list[Entry], labels: dict[Path, str]) -> list[Entry]:
-    """Give entries a table's classes. Folders that outnumber those are taken for subjects."""
-    classes = set(labels.values())
-    folders = {x.label for x in entries if x.label and not is_container(x.label)}
-    are_subjects = len(folders - classes) > len(classes)
-    return [
-        x._replace(
-            label=labels.get(x.path, x.label if x.label in classes else ""),
-            subfolder=x.label if are_subjects else x.subfolder,
-        )
-        for x in entries
+def _by_layout(root: Path, files: list[Path]) -> Listing:
+    """List the photographs with what the names of their folders say."""
+    images = images_among([x for x in files if x.suffix.lower() not in SUFFIXES], root)
+    photographs, masks = sort_out(images, root)
+    if not photographs:
+        raise ValueError(f"{root}: there are only masks here")
+    located = places([x.relative_to(root).parts[:-1] for x in photographs])
+    if not any(map(any, located)):
+        located = [Place("", root.resolve().name, "")] * len(located)
+    no_classes = sorted(filter(means_unlabelled, {at.label for at in located}))
+    entries = [
+        Entry(x, "" if at.label in no_classes else at.label, at.subfolder, "", at.part)
+        for x, at in zip(photographs, located)
     ]
+    annotations = [x for x in files if x.suffix.lower() in SUFFIXES]
+    used = {file.relative_to(root).parts[0] for file in images + annotations}
+    empty = [home.name for home in subfolders(root) if home.name not in used]
+    notes = [f"The images in {x} have no class. Rename it if it is one." for x in no_classes]
+    return Listing(root, entries, masks, empty=empty, notes=notes)
+
+
+def _chosen(
+    root: Path, tables: list[Table], given: Path | None, column: str | None
+) -> list[Table] | None:
+    """Return the tables that the user's options choose, or None if there are no such options."""
+    if given is None and column is None:
+        return None
+    if given is not None and given.is_dir():
+        if given.samefile(root) and column is None:
+            return []
+        tables = [x for x in tables if x.path.parent.resolve().is_relative_to(given.resolve())]
+        if not tables:
+            raise ValueError(f"--labels: {given} holds no annotations of the images in {root}")
+    elif given is not None:
+        first, *others = tables
+        alike = [x for x in others if x.columns.keys() == first.columns.keys()]
+        tables = [first, *(x for x in alike if first.part and family(x) == family(first))]
+    if not tables:
+        raise ValueError(f"{root}: --label-column needs a table that names its images")
+    return [x for x in tables if column is None or x.find(column)] or tables
+
+
+def _follow_audit(listing: Listing, table: Table, group_by: GroupBy | None) -> None:
+    """Take the images that a report's table keeps, with its labels, its groups and its parts."""
+    spellings = {plain(x.label): x.label for x in listing.entries}
+    classes = {x.label for x in listing.entries}
+    rows = zip(table.images, *(table.columns[x] for x in ("label", "group", "part", "keep")))
+    kept = {}
+    for image, label, group, part, keep in rows:
+        if not columns.is_mark(keep) or part and not part_named(part):
+            raise ValueError(
+                f"{table.name}: {image.name} has keep {keep!r} and part {part!r}; "
+                "keep must be 1 or 0, and part train, test or empty"
+            )
+        if columns.is_yes(keep):
+            label = label if label in classes else spellings.get(plain(label), label)
+            kept[image] = Entry(image, label, "", group, part_named(part))
+    if not kept:
+        raise ValueError(f"{table.name} keeps no image")
+    if left_out := [x.path for x in listing.entries if x.path not in kept]:
+        listing.notes.append(
+            f"{table.name} does not keep {len(left_out):,} images, such as {left_out[0].name}. "
+            "They are left out."
+        )
+    listing.entries = with_roles([kept[x.path] for x in listing.entries if x.path in kept])
+    listing.absent = table.absent
+    listing.labelled_by = f"{table.name}, column label"
+    listing.grouped_by = f"column group of {table.name}"
+    listing.split_by = f"{table.name}, column part" if listing.entries[0].role else ""
+    if group_by is not None:
+        _take_groups(listing, [table], group_by)
 
 
 def _take_groups(listing: Listing, tables: list[Table], group_by: GroupBy | None) -> None:
@@ -229,7 +161,7 @@ def _take_groups(listing: Listing, tables: list[Table], group_by: GroupBy | None
         groups: dict[Path, Any] = {}
         for table, heading in headings:
             groups |= columns.values_in(table, heading)
-            listing.grouped_by = f"column {heading} of {table.path.name}"
+            listing.grouped_by = f"column {heading} of {table.name}"
         if group_by is not None and not headings:
             groups, listing.grouped_by = _matched(group_by, names), f"the pattern {group_by}"
     else:
@@ -253,21 +185,3 @@ def _matched(pattern: str, names: dict[Path, str]) -> dict[Path, str]:
         raise ValueError(f"--group-by: {pattern} is no regular expression ({error})") from None
     found = {x: expression.search(x.name) or expression.search(name) for x, name in names.items()}
     return {x: "/".join(filter(None, y.groups())) or y[0] for x, y in found.items() if y}
-
-
-def _with_roles(entries: list[Entry]) -> list[Entry]:
-    if not any(x.part for x in entries):
-        return entries
-    known = {x.label for x in entries if x.part == "train"}
-    tested = {x.label for x in entries if x.part == "test"}
-    if (
-        known
-        and len(tested) == 1
-        and not tested & known
-        and re.match("un(known|label)", min(tested))
-    ):
-        entries = [x._replace(label="") if x.part == "test" else x for x in entries]
-    labelled = Counter(x.part for x in entries if x.label)
-    between = "train" if labelled["test"] else "test"
-    roles = {"train": "train", "validation": between, "test": "test"}
-    return [x._replace(role=roles.get(x.part, "test" if x.part else "train")) for x in entries]

@@ -2,156 +2,180 @@
 
 import csv
 import io
-import os
 import re
 import unicodedata
-from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterable
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
+from itertools import zip_longest
 from pathlib import Path
-from typing import NamedTuple
 
+from . import headings
 from .files import is_image
-from .layout import part_named
+from .layout import part_in
+from .names import Names
+
+Rows = list[list[str]]
 
 _SEPARATORS = ",", ";", "\t", "|", " "
-_ENCODINGS = ["utf_8", "utf_16", "cp1252"]
-_FILE_HEADING = re.compile("file|image|img|path|name|id", re.IGNORECASE)
-_TRIED = 2000  # so many rows choose the separator and the column of names
+_ENCODINGS = {"utf_16": "UTF-16", "cp1252": "Windows-1252"}
+_GUARD = re.compile(r"^'(?=[-+=@])")  # it keeps a spreadsheet from taking the cell for a formula
 
 
-class Table(NamedTuple):
-    """The rows of a table that name one of some images."""
+class NamesNoImage(ValueError):
+    """A file says nothing of these images."""
 
-    #: The table's file.
+
+@dataclass(eq=False)
+class Table:
+    """The rows of a table, or the objects of some annotations, that name an image."""
+
     path: Path
+    #: What messages call it.
+    name: str
     #: The image of each row.
     images: list[Path]
     #: The cells of every other column, under its heading or else its number from 1.
-    columns: dict[str, list[str]]
+    columns: dict[str, list[str]] = field(default_factory=dict)
     #: The number from 1 of each of those columns.
-    numbers: dict[str, int]
-    #: Whether the table has headings.
-    has_header: bool
+    numbers: dict[str, int] = field(default_factory=dict)
     #: The names in the other rows.
-    absent: list[str]
+    absent: list[str] = field(default_factory=list)
+    #: The part of a split that it lists, if it is named for one.
+    part: str = ""
+    #: The specification that it follows, such as COCO. Each row is then an object.
+    standard: str = ""
 
     def find(self, column: str) -> str | None:
         """Return the heading of the column with this name, in any case, or with this number."""
         by_name = {name.casefold(): name for name in self.columns}
-        by_number = {str(number): name for name, number in self.numbers.items()}
+        by_number = {str(n): name for name, n in self.numbers.items() if name in self.columns}
         return (by_number | by_name).get(column.strip().casefold())
 
     def without(self, column: str) -> "Table":
         """Return the table less a column, if it has that."""
         gone = self.find(column)
-        kept = [heading for heading in self.columns if heading != gone]
-        cells, numbers = {x: self.columns[x] for x in kept}, {x: self.numbers[x] for x in kept}
-        return self._replace(columns=cells, numbers=numbers)
+        return replace(self, columns={x: cells for x, cells in self.columns.items() if x != gone})
 
 
-class Names:
-    """Finds the image that a cell names: by its path, its name or its stem, on any system."""
+def read_text(path: Path) -> tuple[str, str]:
+    """Return a file's text, and the name of its encoding unless that is UTF-8."""
+    content = path.read_bytes()
+    if b"\0" not in content:  # UTF-16 is full of them
+        with suppress(UnicodeDecodeError):
+            return content.decode("utf-8-sig"), ""
+    from charset_normalizer import from_bytes  # slow to import
 
-    def __init__(self, images: Sequence[Path]) -> None:
-        self._files: dict[tuple[str, ...], list[Path]] = defaultdict(list)
-        for image in images:
-            *folders, name = _steps(os.fsencode(image.absolute()).decode(errors="replace"))
-            for last in {name, _stem(name)}:
-                for start in range(len(folders) + 1):
-                    self._files[(*folders[start:], last)].append(image)
-
-    def find(self, cell: str, table: Path) -> list[Path]:
-        """Return the images that fit a cell best. Of namesakes, those near the table win."""
-        *folders, name = _steps(cell)
-        for last in name, _stem(name):
-            for start in range(len(folders) + 1):
-                if found := self._files.get((*folders[start:], last)):
-                    return _preferred(found, table) if len(found) > 1 else found
-        return []
+    if (best := from_bytes(content, cp_isolation=[*_ENCODINGS], threshold=1).best()) is None:
+        raise ValueError("its encoding is not UTF-8, UTF-16 or Windows-1252, so save it as UTF-8")
+    return str(best), _ENCODINGS[best.encoding]
 
 
-def read_table(path: Path, names: Names) -> Table | None:
-    """Read a table in plain text. Return None if no column names any of the images.
+def rows_in(text: str, names: Names) -> Rows:
+    """Cut a text into cells, at the separator under which a column names the most images."""
 
-    The separator and the column of names are those under which the most images are named.
+    def merit(separator: str) -> tuple[int, bool]:
+        rows = readings[separator]
+        counts = [_count(x, names) * (1 + _has_files(x)) for x in _columns(rows)]
+        return max(counts, default=0), separator != " " and len(counts) > 1
+
+    readings = {x: _rows(text, x) for x in _SEPARATORS if x in text or x == ","}
+    return readings[max(readings, key=merit)]
+
+
+def as_table(path: Path, rows: Rows, names: Names) -> Table:
+    """Find the column that names the images. Raise ValueError unless exactly one can.
+
+    Words count before bare numbers, and then a heading such as ``file`` before any other.
     """
-    from charset_normalizer import from_path
+    columns = _columns(rows)
+    counts = [_count(cells, names) for cells in columns]
+    has_files = any(map(_has_files, columns))
+    ranks = {}
+    for n in filter(counts.__getitem__, range(len(columns))):
+        header = _header(rows, n, names)
+        heading = None if header is None else rows[header][n]
+        is_headed = bool(headings.FILE.fullmatch(heading or ""))
+        named = [cell for cell in columns[n] if names.fitting(cell)]
+        is_text = not all(map(str.isdecimal, named))
+        # A counter, a class or a width can equal the number in a file's name by accident.
+        is_most = 2 * counts[n] >= min(len(set(columns[n])) - 1, len(names.images))
+        may_name = not has_files and is_most and headings.may_number_images(heading, len(columns))
+        if (is_text or may_name) and (
+            is_headed or _has_files(named) or 2 * counts[n] > max(counts)
+        ):
+            ranks[n] = is_text, is_headed, _has_files(named)
+    if not ranks:
+        raise NamesNoImage("no column of it names these images (head that column 'file')")
+    best = [n for n in ranks if ranks[n] == max(ranks.values())]
+    first, *others = (_table(path, rows, n, names) for n in best)
+    if any(other.images != first.images for other in others):
+        listed = " and ".join(f"{n + 1} ({', '.join(columns[n][:3])})" for n in best)
+        raise ValueError(
+            f"its columns {listed} could each name the images, so head the right one 'file' and "
+            "give that table with --labels"
+        )
+    return first
 
-    text = str(from_path(path, cp_isolation=_ENCODINGS, threshold=1).best() or "")
-    readings = []
-    for separator in _SEPARATORS:
-        rows = _rows(text, separator, path)
-        for column in range(max(map(len, rows[:_TRIED]), default=0)):
-            cells = [row[column] for row in rows[:_TRIED] if len(row) > max(column, 1)]
-            named = {found[0] for cell in cells if (found := names.find(cell, path))}
-            with_suffix = any(is_image(Path(cell)) for cell in cells[:20])
-            readings.append((len(named) * (1 + with_suffix), column, rows))
-    count, column, rows = max(readings, key=lambda x: x[0], default=(0, 0, []))
-    return _table(path, rows, column, names) if count else None
 
-
-def _rows(text: str, separator: str, path: Path) -> list[list[str]]:
+def _rows(text: str, separator: str) -> Rows:
     reader = csv.reader(io.StringIO(text, newline=""), delimiter=separator, skipinitialspace=True)
     try:
-        rows = [list(map(_tidy, row)) for row in reader]
-    except csv.Error as error:
-        raise ValueError(f"{path}: line {reader.line_num} cannot be read ({error})") from None
+        rows = [[cell.strip() for cell in row] for row in reader]
+    except csv.Error:  # a line is too long for one cell, so this is not its separator
+        return []
     return [row for row in rows if any(row) and not row[0].startswith("# ")]
 
 
-def _table(path: Path, rows: list[list[str]], column: int, names: Names) -> Table:
-    rows = [row for row in rows if len(row) > column]
-    found = [names.find(row[column], path) for row in rows]
-    for row, files in zip(rows, found):
-        if len({file.with_suffix("") for file in files}) > 1:
-            raise ValueError(
-                f"{path}: {row[column]!r} could be {files[0]} or {files[1]}; "
-                "put the folders into the table"
-            )
-    first = next(n for n, files in enumerate(found) if files)
-    above = [n for n in range(first) if _is_header(rows[n], column)]
-    width = max(len(row) for row, files in zip(rows, found) if files)
-    titled = [n for n in above if _FILE_HEADING.search(rows[n][column])]  # not a row of units
-    header = (rows[(titled or above)[-1]] if above else []) + [""] * width
-    body = range(above[-1] + 1 if above else 0, len(rows))
-    named = [(file, rows[n] + [""] * width) for n in body for file in found[n]]
-
-    columns, numbers = {}, {}
-    for n in range(width):
-        if n != column:
-            heading = header[n] if header[n] and header[n] not in columns else str(n + 1)
-            columns[heading], numbers[heading] = [row[n] for _, row in named], n + 1
-    absent = [rows[n][column] for n in body if not found[n] and not _is_heading(rows[n][column])]
-    return Table(path, [file for file, _ in named], columns, numbers, bool(above), absent)
+def _columns(rows: Rows) -> list[tuple[str, ...]]:
+    return list(zip_longest(*rows, fillvalue=""))
 
 
-def _is_header(row: list[str], column: int) -> bool:
-    return sum(map(bool, row)) > 1 and _is_heading(row[column]) or not row[column] and len(row) > 1
+def _count(cells: Iterable[str], names: Names) -> int:
+    """Count the different cells that name an image."""
+    return sum(bool(names.fitting(cell)) for cell in set(cells))
+
+
+def _has_files(cells: Iterable[str]) -> bool:
+    return any(map(is_image, cells))
+
+
+def _header(rows: Rows, column: int, names: Names) -> int | None:
+    """Return the row of headings, which a title may precede and a row of units may follow."""
+    merits = {}
+    for n, row in enumerate(rows):
+        if len(row) <= column:
+            continue
+        if names.fitting(row[column]):
+            break
+        filled = sum(map(bool, row))
+        if _is_heading(row[column]) and (filled > 1 or not row[column]):
+            is_usual = headings.FILE.fullmatch(row[column]) or headings.NAME.fullmatch(row[column])
+            merits[n] = bool(is_usual), filled
+    return max(merits, key=merits.__getitem__, default=None)
 
 
 def _is_heading(cell: str) -> bool:
     """Say whether a cell in the column of names is no name, not even that of a missing file."""
-    return not is_image(Path(cell)) and not re.search(r"\d", cell)
+    is_name = is_image(cell) or re.search(r"\d", cell)
+    return not is_name or bool(headings.COUNTER.fullmatch(cell))
 
 
-def _tidy(text: str) -> str:
+def _table(path: Path, rows: Rows, column: int, names: Names) -> Table:
+    header = _header(rows, column, names)
+    body = [row for row in rows[0 if header is None else header + 1 :] if len(row) > column]
+    found = names.find_all([row[column] for row in body], path)
+    images = [image for row in body for image in found[row[column]]]
+    absent = [cell for cell, files in found.items() if not files and not _is_heading(cell)]
+    table = Table(path, names.shown(path), images, absent=absent, part=part_in(path.stem))
+    titles = {} if header is None else dict(enumerate(map(_tidy, rows[header])))
+    for n, cells in enumerate(_columns([row for row in body for _ in found[row[column]]])):
+        if n != column:
+            heading = titles[n] if titles.get(n) and titles[n] not in table.columns else str(n + 1)
+            table.columns[heading], table.numbers[heading] = list(map(_tidy, cells)), n + 1
+    return table
+
+
+def _tidy(cell: str) -> str:
     """Give text that looks the same one spelling, with single plain spaces."""
-    return " ".join(unicodedata.normalize("NFKC", text).split())
-
-
-def _steps(path: str) -> list[str]:
-    steps = re.split(r"[\\/]+", _tidy(path).casefold())
-    return [step for step in steps[:-1] if step not in ("", ".", "..")] + steps[-1:]
-
-
-def _stem(name: str) -> str:
-    """Drop an image's extension, and the leading zeros that a spreadsheet drops from a number."""
-    stem = name.rpartition(".")[0] if is_image(Path(name)) else name
-    return stem.lstrip("0") or "0" if stem.isdecimal() else stem
-
-
-def _preferred(namesakes: list[Path], table: Path) -> list[Path]:
-    home = table.absolute().parent
-    beside = [x for x in namesakes if x.absolute().is_relative_to(home)] or namesakes
-    parts = {part_named(word) for word in re.split(r"[-_. ]", table.stem)} - {""}
-    return [x for x in beside if parts & set(map(part_named, x.parent.parts[-3:]))] or beside
+    return _GUARD.sub("", " ".join(unicodedata.normalize("NFC", cell).split()))
