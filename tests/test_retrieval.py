@@ -207,7 +207,9 @@ def test_the_command_lists_each_image_that_has_a_match(here):
         ["new/cup.bmp", "2", "exact", "./=old/deep/down/cup.png"],
     ]
     assert "4 of 4 (2 exact, 2 edited)" in result.stderr and sorted(Path().rglob("*")) == before
-    assert run("copies", "new").stdout == "path,group,kind,match,score\n"
+    assert run("copies", "new").stdout == (
+        "path,group,kind,match,score,photograph,keep,weakest_kind,weakest_score\n"
+    )
 
 
 def test_the_command_asks_one_folder_about_another(here):
@@ -225,7 +227,7 @@ def test_the_command_writes_files_and_replaces_only_its_own(here):
     for _ in range(2):
         assert run("copies", ".", "-o", "copies.csv", "--page", "copies.html").stdout == ""
     page = Path("copies.html").read_text("utf-8")
-    assert page.count("<img") == 2 and "<b>" not in page and "&lt;b&gt;" in page
+    assert page.count("<img") == 4 and "<b>" not in page and "&lt;b&gt;" in page
     assert Path("copies.csv").read_text("utf-8") == run("copies", ".").stdout
     Path("mine.csv").write_text("path,label\n")
     for option in "-o", "--page":
@@ -241,7 +243,7 @@ def test_the_command_says_that_frames_are_one_scene(tmp_path):
         put(frame, tmp_path / f"{n}.png")
     result = run("copies", tmp_path)
     assert {(row[1], row[2]) for row in rows(result.stdout)} == {("1", "related")}
-    assert "one scene" in result.stderr and "not copies to delete" in result.stderr
+    assert "not copies to delete" in result.stderr
 
 
 def test_evaluate_finds_edited_copies_of_the_training_images_that_it_can_see(tmp_path, monkeypatch):

@@ -4,7 +4,7 @@ import csv
 import io
 import os
 from collections import Counter
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -15,18 +15,19 @@ from lattice_core._base.atomic import write_together
 from .._base.csvtext import as_text
 from . import options
 from .destinations import check_outputs
-from .models import on_bad_file
+from .models import on_bad_file, photographs_below
 
 if TYPE_CHECKING:
-    from ..retrieval import Match
+    from ..retrieval.members import Group
+    from ..retrieval.search import Link
 
 #: The columns of the table.
-HEADER = "path", "group", "kind", "match", "score"
+HEADER = (
+    *("path", "group", "kind", "match", "score"),
+    *("photograph", "keep", "weakest_kind", "weakest_score"),
+)
 
 _FILE = click.Path(dir_okay=False, path_type=Path)
-
-#: The images of one group: each one's path, and its best match.
-Group = list[tuple[str, "Match"]]
 
 
 @click.command()
@@ -55,8 +56,9 @@ def copies(
 ) -> None:
     """Find copies among images, even cropped, turned or captioned ones. Nothing is deleted.
 
-    Writes CSV, with a row for each image that has a match: path, group, kind, match and score.
-    The kind is exact, edited (the same photograph) or related (another shot of the same thing).
+    Writes CSV, with a row for each image that has a match. Its kind is exact, edited (the same
+    photograph) or related (another shot of the same thing). The column keep is 0 where a kept
+    copy shows all that this image does.
 
     \b
     Examples:
@@ -65,6 +67,7 @@ def copies(
     """
     from ..preparation import Prepared
     from ..retrieval import ImageIndex
+    from ..retrieval.members import groups_of
 
     if output and page and output.resolve() == page.resolve():
         raise click.UsageError("-o and --page name the same file")
@@ -77,23 +80,16 @@ def copies(
 
     skip = on_bad_file(skip_bad, list(dict.fromkeys(files + known)), Prepared, threads)
     index = ImageIndex(threads, scheduler).add(known, skip=skip)
-    if others:
-        by_match: dict[int, Group] = {}
-        for row, matches in index.search_all(files, skip=skip):
-            for match in matches:
-                by_match.setdefault(match.number, []).append((files[row], match))
-        groups, searched, frames = list(by_match.values()), len(files), 0
-    else:
-        best = index.best_matches()
-        groups = [[(index.names[n], best[n]) for n in members] for members in index.groups()]
-        searched, frames = len(index), int(index.copies.in_scene.sum())
+    groups = groups_of(index.joined_with(files, skip) if others else index)
 
-    table, summary = _table(groups), _summary(groups, searched, frames)
+    listed = set(files)
+    table = _table(groups, listed)
+    summary = _summary(groups, listed, len(files) if others else len(index))
     texts = {output: table.encode("utf-8", "surrogateescape")} if output else {}
     if page:
         from ..report.copies_page import copies_page
 
-        texts[page] = copies_page(groups, summary).encode("utf-8", "replace")
+        texts[page] = copies_page(groups, summary, threads).encode("utf-8", "replace")
     write_together(texts)
     if not output:
         options.write_result(table)
@@ -102,37 +98,53 @@ def copies(
 
 def _photographs(paths: Sequence[str], without: Collection[str] = ()) -> list[str]:
     """List the images below some paths. A file that two paths lead to is no copy of itself."""
-    from ..folders import photographs_in
-
     found: dict[str, str] = {}
     for path in paths:
-        for file in photographs_in(path) if os.path.isdir(path) else [path]:
-            found.setdefault(os.path.realpath(file), str(file))
-    taken = set(map(os.path.realpath, without))
-    return [file for real, file in found.items() if real not in taken]
+        for file in photographs_below(path) if os.path.isdir(path) else [path]:
+            found.setdefault(_entry(file), str(file))
+    taken = set(map(_entry, without))
+    return [file for entry, file in found.items() if entry not in taken]
 
 
-def _table(groups: list[Group]) -> str:
+def _entry(file: str | Path) -> str:
+    """Return what deleting a file would remove. A symbolic link is an entry of its own."""
+    folder, name = os.path.split(file)
+    return os.path.join(os.path.realpath(folder), name)
+
+
+def _table(groups: list["Group"], listed: set[str]) -> str:
     text = io.StringIO()
     writer = csv.writer(text, lineterminator="\n")
     writer.writerow(HEADER)
     for number, group in enumerate(groups, 1):
-        for path, match in group:
-            own, other = as_text(path, guard="./"), as_text(match.name, guard="./")
-            writer.writerow([own, number, match.kind, other, f"{match.score:.3f}"])
+        weakest = [group.weakest.kind, f"{group.weakest.score:.3f}"]
+        for member in group.members:
+            if member.path in listed:
+                own, other = as_text(member.path, guard="./"), as_text(member.match, guard="./")
+                match = [member.link.kind, other, f"{member.link.score:.3f}"]
+                choice = [member.photograph, int(member.keep)]
+                writer.writerow([own, number, *match, *choice, *weakest])
     return text.getvalue()
 
 
-def _summary(groups: list[Group], searched: int, frames: int) -> str:
-    from ..retrieval import KINDS
-
-    counts = Counter(match.kind for group in groups for _, match in group)
-    text = f"Images with a match: {counts.total():,} of {searched:,}"
-    if groups:
-        text += f" ({', '.join(f'{counts[x]:,} {x}' for x in KINDS if counts[x])})"
-    text += f". Groups: {len(groups):,}."
-    if frames:
-        text += f" {frames:,} images are shots of one scene from a fixed camera, or of several."
-    if counts["related"]:
+def _summary(groups: list["Group"], listed: set[str], searched: int) -> str:
+    members = [member for group in groups for member in group.members if member.path in listed]
+    text = f"Images with a match: {len(members):,} of {searched:,}"
+    if not groups:
+        return f"{text}. Groups: 0."
+    number, loosest = max(enumerate(groups, 1), key=lambda pair: pair[1].weakest.rank)
+    text += (
+        f" ({_by_kind(member.link for member in members)}). Groups: {len(groups):,}"
+        f" (by their weakest link, {_by_kind(group.weakest for group in groups)})."
+    )
+    if loosest.weakest.kind != "exact":
+        text += f" The weakest of all scores {loosest.weakest.score:.2f}, in group {number}."
+    text += f" Files that need not be kept: {sum(not member.keep for member in members):,}."
+    if loosest.weakest.kind == "related":
         text += " Related shots are not copies to delete."
     return text
+
+
+def _by_kind(links: Iterable["Link"]) -> str:
+    counts = Counter(link.kind for link in sorted(links, key=lambda link: link.rank))
+    return ", ".join(f"{count:,} {kind}" for kind, count in counts.items())

@@ -12,8 +12,8 @@ from lattice_core.parallel import imap
 from lattice_core.runner import Runner, map_usable
 
 from ..retrieval import EDITED, EXACT, RELATED, Traits, recognised
-from ..retrieval.copies import best_links
 from ..retrieval.fingerprints import FINGERPRINT_WORDS
+from ..retrieval.scenes import best_links
 from ..retrieval.search import Searcher
 from .statistics import Statistics
 

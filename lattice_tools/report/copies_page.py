@@ -1,24 +1,34 @@
 """The page of ``lattice copies``."""
 
+import os
 from collections.abc import Sequence
 
-from ..retrieval import Match
-from .blocks import heading, page, text
-from .pictures import match_card
+from lattice_core.parallel import imap
 
-_GROUPS, _MEMBERS = 200, 6  # the most that are shown
+from .._base.html import data_url, render
+from ..retrieval.members import Group
+from .blocks import page, text
+from .pictures import thumbnail
+
+_PICTURES = 3000  # any further files are listed without one
+_SIDE = 200  # pixels
 
 
-def copies_page(groups: Sequence[Sequence[tuple[str, Match]]], summary: str) -> str:
-    """Draw groups of (path, best match)."""
-    key = "Each picture has the outline of the other, with a dot at the other's top left corner."
-    pieces = [text(summary), text(key)]
-    if len(groups) > _GROUPS:
-        pieces.append(text(f"The first {_GROUPS} groups are shown. The table has all."))
-    for number, group in enumerate(groups[:_GROUPS], 1):
-        pairs = {frozenset([path, match.name]): (path, match) for path, match in group}
-        shown = list(pairs.values())[:_MEMBERS]
-        more = f": {len(shown)} of {len(pairs):,} pairs" if len(shown) < len(pairs) else ""
-        pieces.append(heading(f"Group {number}{more}"))
-        pieces += [match_card(match, path, match.name) for path, match in shown]
+def copies_page(groups: Sequence[Group], summary: str, threads: int | None = None) -> str:
+    """Show each file of each group once, with the copies of one photograph side by side."""
+    paths = [member.path for group in groups for member in group.members]
+    pictures = dict(zip(paths, imap(_picture, paths[:_PICTURES], threads, "drawing")))
+    sizes = {path: os.path.getsize(path) for path in paths}
+    pieces = [text(summary), render("copies", "key")]
+    if len(paths) > _PICTURES:
+        pieces.append(text(f"The first {_PICTURES:,} files have a picture."))
+    for number, group in enumerate(groups, 1):
+        members = sorted(group.members, key=lambda x: (x.photograph, not x.keep))
+        pieces.append(render("copies", "group", number, group, members, pictures, sizes))
     return page("copies", "Copies", pieces)
+
+
+def _picture(path: str) -> str:
+    picture = thumbnail(path).convert("RGB")
+    picture.thumbnail((_SIDE, _SIDE))
+    return data_url(picture, "JPEG", quality=75)

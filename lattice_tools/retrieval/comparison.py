@@ -12,17 +12,18 @@ from numpy.typing import NDArray
 
 from .blocks import BLOCK, REACH, align
 from .sketches import Sketch
-from .warping import blurred, corners, scaling, shrunk
+from .warping import blurred, displacement, shrunk, zoom_of
 
 #: The kinds of match, from the strongest to the weakest.
 KINDS = EXACT, EDITED, RELATED = "exact", "edited", "related"
 #: Corners this near, as a share of the sides, lie in the same place.
 FRAMING = 0.05
+#: No hand holds a camera so still that they lie this near.
+UNMOVED = 0.008
 
 _LEAST_BLOCKS = 12  # fewer agree by chance, as at the corners of any two rectangles
 _VISIBLE, _BOLD = 0.5, 2.0  # contrasts in grey levels; what is not visible is mere rounding
 _AGREES, _DIFFERS = 0.8, 0.65  # correlations
-_UNMOVED = 0.008  # no hand holds a camera so still
 _MOST_ZOOM = 5.0
 _MOST_ENLARGED = 1.5  # a picture is compared at no more than this multiple of its own size
 _TONES = 9  # a block's brightness is predicted from so many blocks that are about as bright
@@ -76,7 +77,7 @@ class Comparison(NamedTuple):
         if self.share_in_place < 0.85:
             degraded = self.share_in_place >= 0.4 and self.share_of_bold >= 0.9
             return degraded and self.shading <= 0.035
-        if self.displacement < _UNMOVED:
+        if self.displacement < UNMOVED:
             return self.shading <= 0.065 or self.correlation >= 0.97
         # This could also be a second shot from the same spot, in which something has changed.
         if self.share_of_bold < 0.97:
@@ -87,7 +88,7 @@ class Comparison(NamedTuple):
     def _is_copy_with_overlay(self) -> bool:
         """A caption or a watermark hides a part. A shared logo or border is only a part."""
         least = 0.96 if self.shading <= 0.065 else 0.975
-        untouched = self.correlation >= (least if self.displacement < _UNMOVED else 0.988)
+        untouched = self.correlation >= (least if self.displacement < UNMOVED else 0.988)
         if self.overlap < 0.7 or self.share_in_place >= 0.85 or not untouched:
             return False
         return self.share_in_place >= 0.7 or self._is_scattered
@@ -107,7 +108,7 @@ class Comparison(NamedTuple):
     @property
     def _is_noisy_frame(self) -> bool:
         """A camera's noise drowns the faint detail of a plain scene, and nothing else changes."""
-        still = self.displacement < _UNMOVED and self.shading <= 0.06
+        still = self.displacement < UNMOVED and self.shading <= 0.06
         return still and self.correlation < 0.975 and self.share_throughout >= 0.2
 
     @property
@@ -117,7 +118,7 @@ class Comparison(NamedTuple):
 
 def compare(first: Sketch, second: Sketch, transform: NDArray) -> Comparison | None:
     """Compare two thumbnails, given a rough transform. Return None if hardly anything agrees."""
-    zoom = np.sqrt(abs(_determinant(transform)))
+    zoom = zoom_of(transform)
     if not 1 / _MOST_ZOOM < zoom < _MOST_ZOOM:
         return None
     common = min(_finest(first), zoom * _finest(second))  # the coarser sets the scale of detail
@@ -142,10 +143,9 @@ def compare(first: Sketch, second: Sketch, transform: NDArray) -> Comparison | N
     area = len(visible) * BLOCK**2
     columns, rows = blocks.centres[visible].astype(int).T
     ours, theirs = (blurred(x, 6)[rows, columns] for x in (fixed, overlay))
-    moved = corners(fixed.shape, scaling(moving.shape, (1, 1)) @ between)
     return Comparison(
         transform=to_second @ between @ np.linalg.inv(to_first),
-        overlap=max(area / _inner(fixed), area * abs(_determinant(between)) / _inner(moving)),
+        overlap=max(area / _inner(fixed), area * zoom_of(between) ** 2 / _inner(moving)),
         agreeing=agreeing,
         share=_share(agrees, differs),
         share_in_place=_share(stays, strays),
@@ -154,16 +154,12 @@ def compare(first: Sketch, second: Sketch, transform: NDArray) -> Comparison | N
         coverage=agreeing / len(visible),
         correlation=float(np.median(blocks.in_place[agrees])),
         shading=min(_unexplained(ours, theirs), _unexplained(theirs, ours)),
-        displacement=float(np.minimum(abs(moved), abs(moved - 1)).max()),
+        displacement=displacement(fixed.shape, moving.shape, between),
     )
 
 
 def _share(ayes: NDArray, noes: NDArray) -> float:
     return int(ayes.sum()) / max(int((ayes | noes).sum()), 1)
-
-
-def _determinant(transform: NDArray) -> float:
-    return transform[0, 0] * transform[1, 1] - transform[0, 1] * transform[1, 0]
 
 
 def _finest(sketch: Sketch) -> float:

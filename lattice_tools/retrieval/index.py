@@ -1,7 +1,7 @@
 """`ImageIndex`: finding a picture again, however it has been edited."""
 
 import os
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property, partial
 from operator import length_hint
 from typing import Any, Self
@@ -14,10 +14,11 @@ from lattice_core.runner import Skip, Threads, map_usable, runner
 
 from ..preparation import Prepared
 from .comparison import RELATED
-from .copies import Copies, best_links
+from .copies import Copies
 from .matches import Match, Matches
 from .postings import MAX_PICTURES, WORDS
-from .search import Searcher
+from .scenes import best_links
+from .search import Link, Searcher
 from .sketches import Sketch
 from .words import Words
 
@@ -120,6 +121,33 @@ class ImageIndex:
             lambda _, query: find(query),
             total=length_hint(images),
         )
+
+    def joined_with(self, files: Sequence[str], skip: Skip | None = None) -> "ImageIndex":
+        """Return an index of the images here that some files match best, and then of those files.
+
+        Its only links are those matches, so each of its groups has one image from here.
+        """
+        searcher = self._searcher
+        found = map_usable(
+            _sketch,
+            list(enumerate(files)),
+            Threads(self.threads),
+            "searching",
+            skip,
+            lambda _, query: [(query, link) for link in best_links(searcher, query, 1)],
+        )
+        matched = [(files[row], *match) for row, matches in found for match in matches]
+        places = {old: new for new, old in enumerate(dict.fromkeys(x.other for *_, x in matched))}
+        index = ImageIndex(self.threads)
+        index.names = [self.names[old] for old in places]
+        index._sketches = [self._sketches[old] for old in places]
+        links: list[list[Link]] = [[] for _ in places]
+        for file, query, link in matched:
+            index.names.append(file)
+            index._sketches.append(query)
+            links.append([link._replace(other=places[link.other])])
+        index.copies = Copies(index._sketches, self.threads, links)
+        return index
 
     def groups(self, weakest: str = RELATED) -> list[list[int]]:
         """List the numbers of the images in each group of two or more.

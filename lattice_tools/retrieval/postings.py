@@ -58,6 +58,10 @@ class Postings:
         self._shift = 32 - max(len(entries) // 2, 1 << 17).bit_length()
         self._starts = _directory(entries, self._shift)
 
+    def frequencies(self, words: Words) -> NDArray[np.int64]:
+        """Return the number of pictures that hold each word."""
+        return _look_up(words.hashes, self._entries, self._starts, self._shift)[1]
+
     def vote(self, query: Words) -> tuple[Hits, NDArray[np.float32]]:
         """Return the listed holders of a query's words, and the weight of each picture's hits.
 

@@ -2,21 +2,24 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from functools import lru_cache
 from itertools import islice
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from .comparison import EXACT, KINDS, compare
+from .comparison import EXACT, KINDS, RELATED, UNMOVED, compare
 from .geometry import consensus
-from .postings import Hits, Postings
+from .postings import WORDS, Hits, Postings
 from .sketches import Sketch
-from .words import Words, query_words
+from .words import Words, index_words, query_words, repetition, upright_hashes
 
 _SHORTLIST = 6  # so many more pictures get the geometric check than may be compared
 _LEAST_WEIGHT = 3.0  # of the words that line up; unrelated pictures usually have less
 _TRIES, _ENOUGH = 3, 2  # to group a picture, on each side: the most comparisons, and matches
+_CROWD, _MANY_WORDS = 4, 64  # so many other pictures show which words a picture does not own
+_FEW_WORDS, _REPEATED = 4000, 0.88  # a regular pattern has fewer words, and repeats them more
 
 
 class Link(NamedTuple):
@@ -36,6 +39,10 @@ class Link(NamedTuple):
         """A key that sorts the strongest link first."""
         return KINDS.index(self.kind), -self.score
 
+    def back_to(self, number: int) -> "Link":
+        """Return the same link from the other end, given this picture's number."""
+        return self._replace(other=number, transform=np.linalg.inv(self.transform))
+
 
 class Searcher:
     """Some sketches, with the inverted index of their words. Threads may share it.
@@ -48,9 +55,11 @@ class Searcher:
         self._twins: dict[tuple, list[int]] = defaultdict(list)
         for number, sketch in enumerate(sketches):
             self._twins[sketch.identity].append(number)
-        self._postings = Postings(
-            {first: sketches[first].words for first, *_ in self._twins.values()}
-        )
+        self._words = {first: sketches[first].words for first, *_ in self._twins.values()}
+        self._postings = Postings(self._words)
+        if distinctive := dict(self._distinctive_words()):
+            self._words |= distinctive
+            self._postings = Postings(self._words)
 
     def find(self, query: Sketch, limit: int) -> list[Link]:
         """Return the matches among the ``limit`` best candidates, and all exact copies of those."""
@@ -81,6 +90,26 @@ class Searcher:
             for link in islice(self._checked(query, words, hits, side, _TRIES), _ENOUGH)
         ]
 
+    def _distinctive_words(self) -> Iterator[tuple[int, Words]]:
+        """Choose the words anew for each picture that shares many of them with several others.
+
+        The best words of a fixed camera's frame are all backdrop, and would not lead to its copy.
+        """
+
+        @lru_cache(maxsize=64)
+        def all_words(number: int) -> NDArray[np.uint32]:
+            return upright_hashes(self.sketches[number].thumbnail)
+
+        for number, words in self._words.items():
+            if np.count_nonzero(self._postings.frequencies(words) > _CROWD) < _MANY_WORDS:
+                continue
+            holders = self._postings.vote(words)[0].pictures
+            others, counts = np.unique(holders[holders != number], return_counts=True)
+            if counts.max() >= _MANY_WORDS:
+                crowd = others[np.argsort(-counts, kind="stable")[:_CROWD]].tolist()
+                hashes, held = np.unique(np.hstack([*map(all_words, crowd)]), return_counts=True)
+                yield number, index_words(self.sketches[number].thumbnail, WORDS, hashes[held > 1])
+
     def _vote(self, query: Sketch) -> tuple[Words, Hits, NDArray]:
         words = query_words(query.thumbnail)
         return words, *self._postings.vote(words)
@@ -93,14 +122,22 @@ class Searcher:
         candidates = []
         for other in voted[np.argsort(-votes[voted], kind="stable")[: tries + _SHORTLIST]].tolist():
             own = np.flatnonzero(hits.pictures == other)
-            places = self.sketches[other].words.places[hits.held[own]].astype(np.float32)
+            places = self._words[other].places[hits.held[own]].astype(np.float32)
             transform, weight = consensus(words.places[hits.asked[own]], places, hits.weights[own])
             if weight >= _LEAST_WEIGHT:
                 candidates.append((-weight, other, transform))
         for _, other, transform in sorted(candidates)[:tries]:
             comparison = compare(query, self.sketches[other], transform)
             if comparison and comparison.kind:
-                yield Link(other, comparison.kind, comparison.score, comparison.transform)
+                # A piece of a regular pattern fits any picture of it, so only the whole is a copy.
+                is_piece = comparison.displacement > UNMOVED and _is_pattern(query, words)
+                kind = RELATED if is_piece else comparison.kind
+                yield Link(other, kind, comparison.score, comparison.transform)
+
+
+def _is_pattern(query: Sketch, words: Words) -> bool:
+    """Say whether a picture only repeats itself, as a chequerboard does."""
+    return len(words.hashes) < _FEW_WORDS and repetition(query.thumbnail) > _REPEATED
 
 
 def _exact(other: int) -> Link:

@@ -9,10 +9,7 @@ from numpy.typing import NDArray
 from ..preparation import Prepared
 from .fingerprints import fingerprint
 from .looks import look_of
-from .sketches import Sketch
-
-#: The longer side at which a file is read when no model sets its size.
-SIDE = 640
+from .sketches import SIDE, Sketch
 
 
 class Traits(NamedTuple):

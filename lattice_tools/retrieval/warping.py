@@ -36,6 +36,17 @@ def corners(shape: Sequence[int], transform: NDArray) -> NDArray[np.float64]:
     )
 
 
+def zoom_of(transform: NDArray) -> float:
+    """Return the factor by which a transform enlarges lengths, on average."""
+    return math.sqrt(abs(transform[0, 0] * transform[1, 1] - transform[0, 1] * transform[1, 0]))
+
+
+def displacement(source: Sequence[int], target: Sequence[int], transform: NDArray) -> float:
+    """Return how far any corner of one shape lands from the other's, as a share of the sides."""
+    moved = corners(source, scaling(target, (1, 1)) @ transform)
+    return float(np.minimum(abs(moved), abs(moved - 1)).max())
+
+
 def shrunk(picture: NDArray, zoom: float) -> tuple[NDArray[np.float32], NDArray[np.float64]]:
     """Return a picture at another size, and the transform from that back to the picture."""
     shape = zoomed_shape(picture.shape, zoom)

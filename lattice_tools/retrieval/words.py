@@ -51,17 +51,34 @@ def query_words(picture: NDArray) -> Words:
     return _words(picture, TURNED)[0]
 
 
-def index_words(picture: NDArray, count: int) -> Words:
+def index_words(picture: NDArray, count: int, shared: NDArray | None = None) -> Words:
     """Return the words that are likeliest to be found again in a copy, and nowhere else.
 
     A word that many patches on one spot share will survive an edit. One that recurs elsewhere in
-    the picture is probably common, and so is one with few bits.
+    the picture is probably common, and so is one with few bits. If some of its words are
+    known to be ``shared`` with other pictures, up to half of the count goes to those that are not.
     """
     (hashes, places), (here, elsewhere, bits) = _words(picture, UPRIGHT if count else ())
     worth = np.log(here / (1 + elsewhere)) + _BIT_WORTH * bits
     ranks = (-100 * worth).astype(np.int64) << 32 | hashes  # the hash breaks ties
-    best = np.argsort(ranks)[:count]
+    order = np.argsort(ranks)
+    if shared is not None:
+        own = ~np.isin(hashes[order], shared)
+        favoured = own & (np.cumsum(own) <= count // 2)
+        order = np.concatenate([order[favoured], order[~favoured]])
+    best = order[:count]
     return Words(hashes[best], places[best].astype(np.float16))
+
+
+def upright_hashes(picture: NDArray) -> NDArray[np.uint32]:
+    """Return all the words from which `index_words` chooses."""
+    return _words(picture, UPRIGHT)[0].hashes
+
+
+def repetition(picture: NDArray) -> float:
+    """Return the share of a picture's patches whose word came before, on another spot."""
+    _, (here, elsewhere, _) = _words(picture, UPRIGHT)
+    return float(elsewhere.sum() / max(here.sum() + elsewhere.sum(), 1))
 
 
 def _words(picture: NDArray, views: tuple[tuple[float, int], ...]) -> tuple[Words, NDArray]:
