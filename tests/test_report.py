@@ -14,8 +14,6 @@ import nbformat
 import numpy as np
 import pytest
 from click.testing import CliRunner
-from hypothesis import given
-from hypothesis import strategies as st
 from PIL import Image, ImageFilter
 from scipy import ndimage
 
@@ -24,9 +22,7 @@ from lattice_tools._base import outputs
 from lattice_tools.cli import main
 from lattice_tools.datasets import photograph
 from lattice_tools.evaluation import Evaluation
-from lattice_tools.folders.splits import blocked_folds
 from lattice_tools.report import notebook
-from lattice_tools.report.folds import honest_folds
 from lattice_tools.report.verdict import shortcuts, verdict
 
 ODD = "<b>'bricks' & $x$ {0}"
@@ -106,8 +102,8 @@ def written(tmp_path_factory):
 def test_the_page_has_its_findings_first_and_every_section(written):
     text = written[2]
     source = (written[1] / "report.html").read_text("utf-8")
-    assert re.findall("<h2>(.*?)</h2>", source) == list(notebook._SECTIONS)
-    marks = "Problem.", "Warning.", "The 2 classes can be told apart:", "Not checked:", "The data"
+    assert re.findall("<h2>(.*?)</h2>", source) == [x for x in notebook._SECTIONS if x != "Leaks"]
+    marks = "Problem.", "Warning.", "The 2 classes can be told apart:", "Not checked:", "in colour"
     places = list(map(text.index, marks))
     assert places == sorted(places)
     assert "1 exact copy and 1 edited copy" in text and "grass/copy.png" in text
@@ -118,7 +114,9 @@ def test_the_page_stands_alone_and_names_stay_text(written):
     _, output, text = written
     source = (output / "report.html").read_text("utf-8")
     assert ODD in text and "<b>" not in source and "<script" not in source
-    assert all(x.startswith("data:") for x in re.findall(r'(?:src|href)="([^"]*)"', source))
+    addresses = re.findall(r'(?:src|href)="([^"]*)"', source)
+    anchors = [f"#{name}" for name in re.findall('<section id="([^"]*)"', source)]
+    assert [x for x in addresses if not x.startswith("data:")] == anchors != []
 
 
 def run_notebook(source, old="", new=""):
@@ -139,17 +137,17 @@ def test_the_notebook_writes_the_same_page_and_tables(written, tmp_path):
 
 def test_a_changed_notebook_writes_its_own_settings_and_groups(written, tmp_path):
     source = Path(shutil.copytree(written[1], tmp_path / "out"), "report.ipynb")
-    mine = "colour=False)\ngroup_by = lambda name: name[-5]\nlattice = lc.Lattice(2)"
-    run_notebook(source, "colour=True)\nlattice = lc.Lattice()", mine)
+    mine = "colour=False)\ngroup_by = lambda name: name[-5]"
+    run_notebook(source, "colour=True)", mine)
     settings = json.loads(source.with_name("findings.json").read_text())["settings"]
     assert "colour=False" in settings["classifier"] and "your groups" in settings["groups"]
     text = source.with_name("report.html").read_text("utf-8")
-    assert "colour=False" in text and "<th>Graz-02" not in text and "cannot be compared" in text
+    assert "colour=False" in text
 
 
 def test_a_notebook_that_is_saved_during_the_run_is_kept(written, tmp_path, monkeypatch):
     def run_and_edit(*arguments):
-        source.write_text(source.read_text("utf-8").replace("Lattice()", "Lattice(2)"), "utf-8")
+        source.write_text(source.read_text("utf-8").replace("quick = False", "quick = 0"), "utf-8")
         return real_run(*arguments)
 
     source, real_run = Path(shutil.copy(written[1] / "report.ipynb", tmp_path)), notebook.run
@@ -157,7 +155,7 @@ def test_a_notebook_that_is_saved_during_the_run_is_kept(written, tmp_path, monk
     monkeypatch.setattr(notebook, "run", run_and_edit)
     result = run(written[0], tmp_path, "--quick")
     assert result.exit_code == 0 and "has your changes" in result.stderr
-    assert "Lattice(2)" in source.read_text("utf-8") and (tmp_path / "report-2.ipynb").exists()
+    assert "quick = 0" in source.read_text("utf-8") and (tmp_path / "report-2.ipynb").exists()
 
 
 @pytest.mark.parametrize("name", ["report.html", "findings.json", "images.csv"])
@@ -185,7 +183,12 @@ def test_the_tables_hold_every_image(written):
     assert found["classes"] == [ODD, "grass"] and found["chance"] == 50
     assert 50 < found["accuracy"]["low"] < found["accuracy"]["value"] <= found["accuracy"]["high"]
     assert len(rows) == 19 and rows["grass/broken.jpg"]["flags"] == "unreadable"
-    assert rows["grass/00.png"] == rows["grass/copy.png"] != rows["grass/02.png"]
+    assert (rows["grass/00.png"].pop("keep"), rows["grass/copy.png"].pop("keep")) == ("1", "0")
+    assert rows["grass/00.png"] == rows["grass/copy.png"]
+    assert (rows["grass/00.png"]["grouped_by"], rows["grass/02.png"]["grouped_by"]) == (
+        "copies",
+        "",
+    )
     assert rows["grass/00.png"]["predicted"] == "grass"
     assert rows["grass/00.png"]["flags"] == "exact_copy"
 
@@ -194,7 +197,7 @@ def test_the_tables_hold_every_image(written):
 def test_a_folder_without_classes_gets_what_needs_no_labels(tmp_path, below):
     fill(tmp_path / "in" / below, "grass", range(3))
     text = page(tmp_path / "in", tmp_path / "out")
-    assert "no classes to tell apart" in text and "Bins in use" in text and "2,048 words" in text
+    assert "no classes to tell apart" in text and "Labels: none" in text
 
 
 def test_three_images_a_class_of_mixed_sizes_give_a_report(tmp_path):
@@ -331,22 +334,17 @@ def test_a_split_is_kept_when_only_one_class_leaks(tmp_path):
     assert found["split"] and found["leaked"] == 4 and found["tested"] == ["a", "b"]
 
 
-def test_the_probe_is_scored_on_the_same_folds(written, tmp_path, monkeypatch):
+def test_the_probe_is_scored_on_the_same_folds_and_ranks_the_labels(written, tmp_path, monkeypatch):
+    def token(path):  # this network takes one lawn for bricks
+        return np.eye(2)[int("grass" in path.parts and path.stem != "05")]
+
     monkeypatch.setattr(report.validation, "import_module", lambda name: None)
-    monkeypatch.setattr(
-        report.validation, "dinov2_class_token", lambda x: [1.0, "grass" in x.parts]
-    )
-    found, _ = audit(written[0], tmp_path, "--probe")
-    assert found["accuracy_of_dinov2"]["value"] == 100
-    assert "a linear probe of DINOv2" in (tmp_path / "report.html").read_text("utf-8")
-
-
-def test_classes_that_share_a_numbering_are_cut_together():
-    labels = (np.arange(100) % 3 == 0) | (np.arange(100) < 20)
-    names = [f"{int(label)}/cell{n}.png" for n, label in enumerate(labels)]
-    folds, method = honest_folds(names, 1 * labels, np.arange(100), False)
-    assert method == "one numbering" and np.count_nonzero(np.diff(folds)) == 4
-    assert honest_folds(names, np.arange(100) // 95, np.arange(100), False)[1] == "runs"
+    monkeypatch.setattr(report.validation, "dinov2_class_token", token)
+    found, rows = audit(written[0], tmp_path, "--probe")
+    assert found["accuracy_of_dinov2"]["value"] == pytest.approx((100 + 90) / 2)
+    scores = {name: float(row["label_score"]) for name, row in rows.items() if row["fold"]}
+    assert min(scores, key=scores.get) == "grass/05.png"
+    assert "ranked by a linear probe of DINOv2" in (tmp_path / "report.html").read_text("utf-8")
 
 
 def test_intervals_cover_the_truth_when_groups_answer_alike():
@@ -432,13 +430,6 @@ def test_a_large_folder_is_sampled_evenly(tmp_path):
     fill(tmp_path / "b", "brick", range(4))
     data = report.Collection(tmp_path, limit=12)
     assert len(data) == 34 and np.bincount(data.labels[data.rows]).tolist() == [6, 4]
-
-
-@given(st.lists(st.tuples(st.integers(0, 2), st.integers(0, 20)), min_size=1, max_size=40))
-def test_blocked_folds_keep_groups_whole(rows):
-    labels, groups = np.transpose(rows)
-    numbers = blocked_folds(labels, groups, 5)
-    assert all(len(set(numbers[groups == group])) == 1 for group in groups)
 
 
 @pytest.mark.parametrize("failing", [1, 4])

@@ -223,10 +223,20 @@ class Collection(Contents):
         return self.links.for_folds(self.labels + 1, known, *(x.values for x in guess.markers))
 
     def _guess(self, known: NDArray) -> Guess:
-        stems, rows = [x.stem for x in self.paths], self.compared
-        distances = [self.distances, -self.colour_gram(rows)]
-        groups = self._grouped(known, Guess([]))
-        guess = guess_subjects(stems, self.labels, self.roles, groups, rows, distances)
+        """Guess from the images that have classes. Among others, a piece might mark those."""
+        stems, groups = [x.stem for x in self.paths], self._grouped(known, Guess([]))
+        distances = [self.distances, -self.colour_gram(self.compared)]
+
+        def guess_from(chosen: NDArray[np.bool_]) -> Guess:
+            if not chosen.any():
+                return Guess([])
+            rows, apart = self.compared[chosen], [x[np.ix_(chosen, chosen)] for x in distances]
+            return guess_subjects(stems, self.labels, self.roles, groups, rows, apart)
+
+        has_class = (self.labels[self.compared] >= 0) & (len(self.classes) > 1)
+        guess = guess_from(has_class)
+        if not guess.markers:
+            return guess._replace(undecided=next(iter(guess_from(~has_class).markers), None))
         # A piece that chains most classes into one group each marks conditions, such as distances.
         counts = groups_per_class(self.labels + 1, self._grouped(known, guess))[1:]
         return Guess([]) if np.sum(counts == 1) > len(counts) / 2 else guess

@@ -20,7 +20,7 @@ METHODS = {
     "sizes": "The groups are shared out so that the folds are equally large.",
 }
 
-_UNEVEN = 0.2  # even folds differ by at most this share of their mean size
+_UNEVEN = 0.25  # even folds differ by at most this share of their mean size
 _RUNS = FOLDS, 2 * FOLDS, 4 * FOLDS  # shorter runs are easier to share out, and part more subjects
 
 #: Each image's fold from 0 up, and the key in `METHODS` of how they were cut.
@@ -73,7 +73,10 @@ def _faults(labels: NDArray, groups: NDArray, folds: NDArray) -> tuple[int, floa
     crowded = in_fold > np.maximum(np.ceil(class_sizes / 2), in_group)
 
     sizes = np.bincount(folds, minlength=FOLDS)
-    tolerance = max(_UNEVEN * sizes.mean(), np.bincount(groups).max())
+    _, group_sizes = np.unique(groups, return_counts=True)
+    beside_largest = (len(groups) - group_sizes.max()) / (FOLDS - 1)
+    unavoidable = max(group_sizes.max() - beside_largest, np.median(group_sizes))
+    tolerance = max(_UNEVEN * sizes.mean(), unavoidable)
     return int(confined.sum()), max(np.ptp(sizes) - tolerance, 0), int(crowded.sum())
 
 

@@ -13,7 +13,7 @@ from .collection import Collection
 from .doubts import LabelCheck
 from .pictures import thumbnail
 
-#: The most cards in one gallery. Each adds about 5 KB to the page.
+#: The most cards in one gallery. Each adds 5 to 15 KB to the page.
 MAX_CARDS = 1000
 
 _OPEN = 6  # the cards that show before the fold

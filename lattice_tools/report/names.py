@@ -18,8 +18,10 @@ from ..folders.splits import FOLDS, evenly_spaced, merged
 _LEAST_GROUPS, _LEAST_HITS = 4, 6
 _LEAST_EXCESS = 0.25  # the share of the way from chance to always
 _LEAST_DEVIATIONS = 5.5  # many pieces are tried, and nearest neighbours come in pairs
+_LEAST_SUBJECTS, _SUBJECT_DEVIATIONS = 3, 2  # so many must each beat chance on their own
 _CONDITIONS = 10  # fewer values, spread evenly over all classes, are conditions and not subjects
 _ROUNDS = 3
+_DWARFS = 10  # real subjects differ in size, but seldom by so many times
 _SAMPLED = 100  # names, to see whether a word is in nearly all
 _NEARLY_ALL = 0.9
 
@@ -41,6 +43,19 @@ class Guess(NamedTuple):
     markers: list[Marker]
     #: A piece that marks alike images, but would make one group of too many, if no other serves.
     failed: Marker | None = None
+    #: A piece that marks alike images without a class. It may mark their subjects or their classes.
+    undecided: Marker | None = None
+
+
+class _Evidence(NamedTuple):
+    #: How surprising the neighbours that share a piece are, or 0 if they are too few.
+    strength: float = 0
+    #: `Marker`'s two percentages.
+    found: float = 0
+    chance: float = 0
+    #: How many of the piece's values have clearly more such neighbours than chance gives.
+    #: One odd batch makes no rule.
+    subjects: int = 0
 
 
 def guess_subjects(
@@ -67,13 +82,14 @@ def guess_subjects(
     classmates = labels[rows, None] == labels[rows]
     _, one_of_each = np.unique(known, return_index=True)
 
-    def tested(groups: NDArray, choices: list[NDArray]) -> list[tuple[float, float, float]]:
+    def tested(groups: NDArray) -> list[_Evidence]:
+        """Test every candidate on the neighbours that lie outside some groups."""
         others = classmates & (groups[rows, None] != groups[rows])
         nearest = [np.where(others, x, np.inf).argmin(axis=1) for x in distances]
-        return [_test(merged(x)[rows], others, nearest) for x in choices]
+        return [_test(merged(x)[rows], others, nearest) for x in candidates]
 
-    def marker_of(values: NDArray) -> Marker:
-        ((_, share, chance),) = tested(np.arange(len(stems)), [values])
+    def marker_of(values: NDArray, evidence: _Evidence) -> Marker:
+        share, chance = evidence.found, evidence.chance
         across = _excess_across(merged(values)[rows], roles[rows], classmates, distances)
         if across * (100 - chance) < (share - chance) / 2:  # each part numbers its subjects afresh
             values = np.where(values == "", "", np.char.add(values, np.char.add(" in ", roles)))
@@ -81,11 +97,16 @@ def guess_subjects(
 
     groups = np.arange(len(stems))
     found: list[Marker] = []
-    failed = None
-    for _ in range(_ROUNDS if candidates else 0):
-        evidence = np.array([x for x, _, _ in tested(groups, candidates)])
-        for best in np.argsort(-evidence, kind="stable")[: np.count_nonzero(evidence)]:
-            marker = marker_of(candidates[best])
+    failed, alone = None, tested(groups)
+    for _ in range(_ROUNDS):
+        strengths = [
+            now.strength if max(now.subjects, first.subjects) >= _LEAST_SUBJECTS else 0
+            for now, first in zip(tested(groups) if found else alone, alone)
+        ]
+        for best in np.argsort(np.negative(strengths), kind="stable")[
+            : np.count_nonzero(strengths)
+        ]:
+            marker = marker_of(candidates[best], alone[best])
             if not _swallows(merged(known, groups, marker.values)[one_of_each]):
                 break
             failed = failed or marker
@@ -99,9 +120,11 @@ def guess_subjects(
 
 
 def _swallows(groups: NDArray) -> bool:
-    """Say whether one group is more than a fold, and more than twice its fair share."""
-    shares = np.bincount(groups) / len(groups)
-    return bool(shares.max() > max(1 / FOLDS, min(2 / len(shares), 1 / 2)))
+    """Say whether one group would fill two folds, or fills one and dwarfs the usual group."""
+    sizes, fold = np.bincount(groups), len(groups) / FOLDS
+    if sizes.max() <= max(fold, 1):
+        return False
+    return bool(sizes.max() > min(2 * fold, _DWARFS * np.median(sizes[sizes > 1])))
 
 
 def _pieces(stems: Sequence[str]) -> list[NDArray[np.str_]]:
@@ -147,19 +170,21 @@ def _could_mark_subjects(values: NDArray, labels: NDArray) -> bool:
     return bool(chi2_contingency(table).pvalue < 0.05)
 
 
-def _test(groups: NDArray, others: NDArray, nearest: list[NDArray]) -> tuple[float, float, float]:
-    """Return a piece's evidence, or 0 if that is too weak, and `Marker`'s two percentages."""
+def _test(groups: NDArray, others: NDArray, nearest: list[NDArray]) -> _Evidence:
+    """Return a piece's evidence by the measure of likeness that gives the most."""
     chances = np.sum(others & (groups[:, None] == groups), axis=1) / np.maximum(others.sum(1), 1)
     counted = (chances > 0) & (chances < 1)
-    chances, best = chances[counted], (0.0, 0.0, 0.0)
-    for neighbours in nearest:
+    chances, best = chances[counted], _Evidence()
+    for neighbours in nearest if counted.any() else []:
         hits = (groups[neighbours] == groups)[counted]
         excess, spread = hits.sum() - chances.sum(), np.sqrt(np.sum(chances * (1 - chances)))
         strong = excess >= max(_LEAST_EXCESS * np.sum(1 - chances), _LEAST_DEVIATIONS * spread)
-        widespread = hits.sum() >= _LEAST_HITS and len(set(groups[counted][hits])) >= _LEAST_GROUPS
-        surprise = -np.log(chances[hits]).sum() if strong and widespread else 0
-        if len(hits):
-            best = max(best, (float(surprise), 100 * hits.mean(), 100 * float(chances.mean())))
+        surprise = -np.log(chances[hits]).sum() if strong and hits.sum() >= _LEAST_HITS else 0
+        shares = 100 * float(hits.mean()), 100 * float(chances.mean())
+        excesses = np.bincount(groups[counted], hits - chances)
+        spreads = np.sqrt(np.bincount(groups[counted], chances * (1 - chances)))
+        subjects = np.count_nonzero(excesses > _SUBJECT_DEVIATIONS * spreads)
+        best = max(best, _Evidence(float(surprise), *shares, int(subjects)))
     return best
 
 

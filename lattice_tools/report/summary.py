@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from ..folders.splits import merged
 from ..retrieval import EDITED, EXACT, RELATED
 from .collection import Collection, group_sizes
 from .flags import flags
@@ -51,6 +52,7 @@ def _layout(data: Collection) -> dict[str, Any]:
         "tested": tested,
         "chance": 100 / len(tested or data.classes) if len(data.classes) > 1 else None,
         "labelled by": listing.labelled_by,
+        "split by": listing.split_by,
         "doubt": listing.doubt,
         "unused": listing.unused,
         "notes": listing.notes,
@@ -77,11 +79,7 @@ def _groups(data: Collection) -> dict[str, Any]:
         np.bincount(data.groups[data.labels == n]).max() / np.sum(data.labels == n)
         for n in range(len(data.classes))
     ]
-    train, test = data.roles == "train", data.roles == "test"
-    spanning = np.flatnonzero(np.isin(data.groups, data.groups[data.leaked]))
-    across = [x for x, y in data.ties.items() if data.shared(y, train, test).any()]
-    involved = {reason for row in spanning for reason in data.grouped_by[row]}
-    failed = data.guess.failed
+    failed, undecided = data.guess.failed, data.guess.undecided
     return {
         "copies": len(data) - distinct,
         "near copies": distinct - photographs,
@@ -95,13 +93,27 @@ def _groups(data: Collection) -> dict[str, Any]:
         "ties": list(data.ties),
         "markers": [_marker(data, marker) for marker in data.guess.markers],
         "failed guess": failed and _marker(data, failed),
-        "test images": int(test.sum()),
+        "undecided guess": undecided and _marker(data, undecided),
+        "test images": int(np.sum(data.roles == "test")),
         "leaked": int(data.leaked.sum()),
         "spanning": len(set(data.groups[data.leaked])),
-        "spanning ties": [x for x in across or data.ties if x in involved],
+        "spanning ties": _spanning_ties(data),
         "mended test images": int(np.sum(data.parts == "test")),
         "leaked into validation": _names(data, data.leaked_into_validation),
     }
+
+
+def _spanning_ties(data: Collection) -> dict[str, int]:
+    """Count the test images that leak by each tie, and by none before it.
+
+    If only chains of several ties cross the split, those are named, each with 0.
+    """
+    train, rest, counts = data.roles == "train", data.leaked, {}
+    for reason, groups in data.ties.items():
+        if (leaking := data.shared(groups, train, rest)).any():
+            counts[reason], rest = int(leaking.sum()), rest & ~leaking
+    spanning = np.flatnonzero(np.isin(data.groups, data.groups[data.leaked]))
+    return counts or {reason: 0 for row in spanning for reason in data.grouped_by[row]}
 
 
 def _names(data: Collection, chosen: NDArray[np.bool_]) -> list[str]:
@@ -113,7 +125,9 @@ def _marker(data: Collection, marker: Marker) -> dict[str, Any]:
     ((commonest, _),) = counts.most_common(1)
     example = data.paths[marker.values.tolist().index(commonest)].name
     shares = {"found": marker.found, "chance": marker.chance}
-    return {"piece": commonest, "example": example, "values": len(counts)} | shares
+    spans = data.shared(merged(marker.values), data.roles == "train", data.roles == "test").any()
+    piece = {"piece": commonest, "example": example, "values": len(counts)}
+    return piece | shares | {"spans the split": bool(spans)}
 
 
 def _encodings(data: Collection) -> dict[str, str]:

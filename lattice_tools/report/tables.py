@@ -57,7 +57,8 @@ def settings_of(summary: dict[str, Any]) -> dict[str, str]:
     arguments = ", ".join(f"{name}={value}" for name, value in (changed or {}).items())
     sought, found = (listed(summary[x], most=5) for x in ("sought", "ties"))
     return {
-        "labels": summary["labelled by"] or "none",
+        "labels": summary["labelled by"] if len(summary["classes"]) > 1 else "none",
+        "split": summary["split by"] or "none",
         "groups": f"sought by {sought}; found by {found}" if found else f"sought by {sought}",
         "classifier": "none" if changed is None else f"LatticeClassifier({arguments})",
     }

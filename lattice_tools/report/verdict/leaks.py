@@ -18,12 +18,15 @@ def findings(summary: Summary) -> Iterator[Finding]:
 
 def _across_parts(summary: Summary) -> Iterator[Finding]:
     if summary["leaked"]:
-        ties = summary["spanning ties"]
+        counts = summary["spanning ties"]
+        ties = list(counts)
+        reasons = [f"{x} ({n:,})" if n and len(ties) > 1 else x for x, n in counts.items()]
         proviso = ", if the names mark subjects" if ties == [NAMES] else ""
         text = (
             f"The test part leaks{proviso}. Groups of images span train and test: "
             f"{summary['spanning']:,} of {summary['groups']:,}, with {summary['leaked']:,} of the "
-            f"{count(summary['test images'], 'test image')}. They are joined by {listed(ties, 5)}."
+            f"{count(summary['test images'], 'test image')}. "
+            f"They are joined by {listed(reasons, most=5)}."
         )
         if summary["testable"] and summary.get("leaky") is not None:
             how = "on the other test images" if summary["split"] else "with whole groups held out"
@@ -89,6 +92,16 @@ def _names(summary: Summary) -> Iterator[Finding]:
             "group of a large part of them, so it was not used."
         )
         yield Finding(NOTE, "data", text, "If it does mark subjects, give it to --group-by.")
+    if marker := summary["undecided guess"]:
+        text = (
+            f"Images look alike if their names share a piece such as “{marker['piece']}” in "
+            f"“{marker['example']}”, which has {marker['values']:,} values. Without labels it "
+            "could mark subjects or classes, so it was not used."
+        )
+        severity = NOTE
+        if marker["spans the split"]:
+            severity, text = WARNING, f"{text} If it marks subjects, the test part leaks."
+        yield Finding(severity, "data", text, "If it marks subjects, give it to --group-by.")
 
 
 def _neighbours(summary: Summary) -> Iterator[Finding]:
