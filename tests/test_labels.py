@@ -102,6 +102,13 @@ def test_the_row_of_a_deleted_file_does_not_label_its_namesake(tmp_path):
     assert [x.label for x in listing.entries] == ["x", "y", ""] and listing.absent == ["b/0.jpg"]
 
 
+def test_a_table_named_for_one_folder_labels_nothing_in_another(tmp_path):
+    put(tmp_path, "train/{n}.jpg", range(9))
+    put(tmp_path, "test/{n}.jpg")
+    text(tmp_path / "train.csv", "file,label", *lines("{n}.jpg,{kind}"))
+    assert [x.label for x in list_folder(tmp_path).entries] == [""] * 12 + TRUTH[:9]
+
+
 @pytest.mark.parametrize(("others", "minus"), [("+", "-"), ("cat", "")])
 def test_a_minus_is_a_class_beside_a_plus(flat, others, minus):
     text(flat / "labels.csv", "file,label", "0.jpg,-", f"1.jpg,{others}", "2.jpg,unlabelled")

@@ -52,11 +52,8 @@ def _class_folders(listing: Listing, tables: Sequence[Table]) -> Labels:
     folders = set(in_folders.values())
     specified = [table for table in tables if table.standard and table.part]
     parts = {(in_folders.get(image), table.part) for table in specified for image in table.images}
-    are_parts = (
-        len(parts) == len(folders)
-        and dict(parts).keys() == folders
-        and len({part for _, part in parts}) > 1
-    )
+    homes_of_parts = len(parts) == len(folders) and dict(parts).keys() == folders
+    are_parts = homes_of_parts and len({part for _, part in parts}) > 1
     return in_folders if len(folders) > 1 and not are_parts else {}
 
 

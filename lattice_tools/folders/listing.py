@@ -14,7 +14,7 @@ from .layout import Place, means_unlabelled, part_named, places
 from .masks import sort_out
 from .names import Names, plain
 from .parts import family, take_parts, with_roles
-from .sources import SUFFIXES, Sources
+from .sources import SUFFIXES, TEXT, Sources
 from .tables import Table
 
 #: A regular expression, a column of the table, a dict under paths within the folder, or a function
@@ -56,6 +56,8 @@ def list_folder(
     given_table = None if given is None or given.is_dir() else given
     sources = Sources(files, names, given_table)
     tables = sources.tables
+    homes_of_tables = {home for table in tables for home in table.path.parents}
+    listing.empty = [name for name in listing.empty if root / name not in homes_of_tables]
     if given_table and tables[0].columns.keys() >= _AUDIT_COLUMNS and label_column is None:
         listing.notes = [x for x in sources.notes if x.startswith(tables[0].name)]
         _follow_audit(listing, tables[0], group_by)
@@ -82,7 +84,7 @@ def photographs_in(folder: str | os.PathLike) -> list[Path]:
 
 def _by_layout(root: Path, files: list[Path]) -> Listing:
     """List the photographs with what the names of their folders say."""
-    images = images_among([x for x in files if x.suffix.lower() not in SUFFIXES], root)
+    images = images_among([x for x in files if x.suffix.lower() not in TEXT], root)
     photographs, masks = sort_out(images, root)
     if not photographs:
         raise ValueError(f"{root}: there are only masks here")
@@ -94,8 +96,7 @@ def _by_layout(root: Path, files: list[Path]) -> Listing:
         Entry(x, "" if at.label in no_classes else at.label, at.subfolder, "", at.part)
         for x, at in zip(photographs, located)
     ]
-    annotations = [x for x in files if x.suffix.lower() in SUFFIXES]
-    used = {file.relative_to(root).parts[0] for file in images + annotations}
+    used = {file.relative_to(root).parts[0] for file in images}
     empty = [home.name for home in subfolders(root) if home.name not in used]
     notes = [f"The images in {x} have no class. Rename it if it is one." for x in no_classes]
     return Listing(root, entries, masks, empty=empty, notes=notes)

@@ -4,7 +4,7 @@ import os
 import re
 import unicodedata
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 from urllib.parse import unquote
 
@@ -43,27 +43,28 @@ class Names:
         found = self.fitting(cell)
         if len(found) < 2:
             return found
-        preferences: list[Callable[[Path], int]] = [
-            lambda image: image in (table.parent / cell, self.root / cell),
-            lambda image: shared_folders(image, table),
-            lambda image: self._is_named_by(table, image),
-        ]
-        for preference in preferences:
-            scores = [preference(image) for image in found]
-            best = max(scores)
-            found = [image for image, score in zip(found, scores) if score == best]
+        exact = [image for image in found if image in (table.parent / cell, self.root / cell)]
+        nearness = {image: self._nearness(image, table) for image in exact or found}
+        nearest = max(nearness.values())
+        found = [image for image in nearness if nearness[image] == nearest]
         if len({image.with_suffix("") for image in found}) > 1:
             first, second = (self.shown(image) for image in found[:2])
             raise Namesakes(f"{cell!r} could be {first} or {second}, so put the folders into it")
         return found
 
     def find_all(self, cells: Iterable[str], table: Path) -> dict[str, list[Path]]:
-        """Do `find` for a column. If its folders are true, none is dropped to reach a namesake."""
+        """Do `find` for a column, so that the row of a missing file labels no namesake."""
         homes = {cell: cell.replace("\\", "/").rpartition("/")[0] for cell in cells}
         true = {x for x, home in homes.items() if home and self._lies_in(x, home, table)}
+        found = {
+            x: [] if true and homes[x] and x not in true else self.find(x, table) for x in homes
+        }
+        preferred = [own[0] for x, own in found.items() if 0 < len(own) < len(self.fitting(x))]
+        if true or not preferred:
+            return found
+        least = min(self._nearness(image, table) for image in preferred)
         return {
-            cell: [] if true and home and cell not in true else self.find(cell, table)
-            for cell, home in homes.items()
+            x: [y for y in own if self._nearness(y, table) >= least] for x, own in found.items()
         }
 
     def shown(self, path: Path) -> str:
@@ -73,11 +74,12 @@ class Names:
     def _lies_in(self, cell: str, home: str, table: Path) -> bool:
         return any(x.parent in (table.parent / home, self.root / home) for x in self.fitting(cell))
 
-    def _is_named_by(self, table: Path, image: Path) -> bool:
-        """Say whether a table's name has the name or the part of one of an image's folders."""
+    def _nearness(self, image: Path, table: Path) -> tuple[int, bool]:
+        """Count their shared folders, and say whether the table is named for one of the image's."""
         part, title = part_in(table.stem), _words(table.stem)
         folders = image.relative_to(self.root).parts[:-1]
-        return any(_words(x) in title or part and part == part_named(x) for x in folders)
+        is_named = any(_words(x) in title or part and part == part_named(x) for x in folders)
+        return shared_folders(image, table), is_named
 
 
 def shared_folders(one: Path, other: Path) -> int:

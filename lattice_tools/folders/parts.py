@@ -83,9 +83,9 @@ def _in_columns(listing: Listing, tables: Sequence[Table]) -> dict[str, Parts]:
             if heading in found:
                 splits[name] = {x: part_named(y) for x, y in values_in(table, heading).items()}
             elif headings.SPLIT.fullmatch(heading):
-                listing.unused.append(
-                    f"{name} gives no split, since its values are not train, val and test."
-                )
+                cells = values_in(table, heading).values()
+                odd = next((cell for cell in cells if not part_named(cell)), "")
+                listing.unused.append(f"{name} gives no split: {odd!r} is not train, val or test.")
     return splits
 
 

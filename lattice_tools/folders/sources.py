@@ -16,10 +16,11 @@ MAX_TABLE, MAX_COCO = 100, 500
 
 _SIDECARS = {".xml": "Pascal VOC", ".txt": "YOLO"}
 _YAML = {".yaml", ".yml"}
-_TEXT = {".csv", ".tsv", ".txt", ".json", ".jsonl", ".xml", ".names", ".labels"} | _YAML
+#: The extensions of the files that are read.
+TEXT = {".csv", ".tsv", ".txt", ".json", ".jsonl", ".xml", ".names", ".labels"} | _YAML
 _ALWAYS_TABLES = {".csv", ".tsv", ".jsonl", ".xlsx", ".xls", ".ods", ".parquet"}
 #: The extensions of the files that may hold labels.
-SUFFIXES = _TEXT | _ALWAYS_TABLES | {".mat", ".npy", ".npz", ".pkl", ".h5"}
+SUFFIXES = TEXT | _ALWAYS_TABLES | {".mat", ".npy", ".npz", ".pkl", ".h5"}
 
 _TELLING = re.compile("label|class|categor|annot|truth|split|fold(?!er)|metadata", re.IGNORECASE)
 _PROSE = re.compile(r"(readme|licen[cs]e)\..*", re.IGNORECASE)
@@ -120,7 +121,7 @@ class Sources:
             self._yolo_classes[file] = standards.yolo_classes(file)
         elif self._has_voc_split and "ImageSets" in file.parts and not is_voc_list(file):
             self._reasons["the split is that of ImageSets/Main"].append(file)
-        elif suffix not in _TEXT or suffix == ".xml":
+        elif suffix not in TEXT or suffix == ".xml":
             raise OtherFormat
         elif _ANSWERS.search(file.name) or _start_of(file).startswith(_OWN_TABLES):
             self._reasons["it holds a program's answers, and needs --labels"].append(file)
@@ -129,7 +130,7 @@ class Sources:
 
     def _table(self, file: Path) -> Table:
         suffix = file.suffix.lower()
-        if suffix in SUFFIXES - _TEXT:
+        if suffix in SUFFIXES - TEXT:
             raise ValueError("it is not plain text, so save it as CSV")
         limit = MAX_COCO if suffix == ".json" else MAX_TABLE
         if file.stat().st_size > limit * 10**6:
@@ -184,7 +185,7 @@ class Sources:
     def _looks_like_labels(self, file: Path) -> bool:
         if file.suffix.lower() in _ALWAYS_TABLES or _is_telling(self._names.shown(file)):
             return True
-        return file.suffix.lower() in _TEXT and bool(_IMAGE_NAME.search(_start_of(file)))
+        return file.suffix.lower() in TEXT and bool(_IMAGE_NAME.search(_start_of(file)))
 
 
 def is_voc_list(file: Path) -> bool:

@@ -1,5 +1,6 @@
 """Annotations that have a specification: COCO, Pascal VOC, YOLO and ``metadata.jsonl``."""
 
+import io
 import json
 import re
 from collections import defaultdict
@@ -28,11 +29,11 @@ def objects_table(
 ) -> Table:
     """Make a row for each object, given the classes of the objects under each image's name."""
     table = Table(path, names.shown(path), [], {"label": []}, standard=standard)
-    for name, classes in objects.items():
-        if not (found := names.find(name, path)):
+    for name, found in names.find_all(objects, path).items():
+        if not found:
             table.absent.append(name)
         for image in found:
-            for label in classes or [""]:
+            for label in objects[name] or [""]:
                 table.images.append(image)
                 table.columns["label"].append(label)
     if not table.images:
@@ -103,8 +104,10 @@ def yolo_parts(path: Path, names: Names) -> list[Table]:
 def json_rows(text: str) -> Rows:
     """Turn JSON Lines into rows under a header. Each of an image's ``objects`` gets its own."""
     records = []
-    for line in filter(str.strip, text.split("\n")):
-        if not isinstance(record := _from_json(line), dict):
+    for number, line in enumerate(io.StringIO(text, newline=None)):
+        if not line.strip():
+            continue
+        if not isinstance(record := _from_json(line.strip(), number), dict):
             raise OtherFormat
         objects = record.get("objects")
         classes = isinstance(objects, dict) and objects.get("category", objects.get("categories"))
@@ -117,11 +120,14 @@ def json_rows(text: str) -> Rows:
     return [header, *([_as_cell(record.get(key)) for key in header] for record in records)]
 
 
-def _from_json(text: str) -> Any:
+def _from_json(text: str, lines_before: int = 0) -> Any:
     try:
         return json.loads(text)
-    except (json.JSONDecodeError, RecursionError) as error:
-        raise ValueError(f"it is damaged JSON ({error})") from None
+    except json.JSONDecodeError as error:
+        line = lines_before + error.lineno
+        raise ValueError(f"line {line} is not JSON ({error.msg})") from None
+    except RecursionError:
+        raise OtherFormat from None
 
 
 def _as_cell(value: Any) -> str:
