@@ -34,7 +34,7 @@ def test_the_labels_of_a_kept_training_part_are_checked(split):
     assert rows[odd]["predicted"] == "brick" and "labels" not in found["not_checked"]
     assert all(x.startswith(row["part"]) or "leaked" in row["flags"] for x, row in rows.items())
     source = (home / "out/report.html").read_text("utf-8")
-    assert "labelled grass" in source and "looks like brick" in source
+    assert "Labelled grass" in source and "looks like brick" in source
     assert "<th>train</th>" in source and "<th>test</th>" in source
 
 

@@ -17,7 +17,7 @@ from .pictures import thumbnail
 MAX_CARDS = 1000
 
 _OPEN = 6  # the cards that show before the fold
-_SIDE = 100  # pixels
+_SIDE, _LARGER = 100, 120  # pixels: in a folded gallery, and in one that starts open
 
 
 def gallery(title: str, rows: NDArray, draw: Callable[[int], str], shown: int = 0) -> list[str]:
@@ -42,8 +42,8 @@ def leaks(data: Collection, leaked: NDArray[np.bool_], training: NDArray[np.bool
         )
         direct = [reason for reason, x in data.ties.items() if x[row] == x[partner]]
         reason = direct[0] if direct else "a chain of other images"
-        caption = f"{data.names[row]} and {data.names[partner]}, joined by {reason}"
-        return card([thumbnail(data.paths[n]) for n in (row, partner)], caption, _SIDE)
+        caption = f"Joined by {reason}: {data.names[row]} and {data.names[partner]}"
+        return card([thumbnail(data.paths[n]) for n in (row, partner)], caption, _LARGER)
 
     rows = np.flatnonzero(leaked)
     _, firsts = np.unique(data.groups[rows], return_index=True)
@@ -58,10 +58,10 @@ def doubtful(data: Collection, check: LabelCheck) -> list[str]:
         row, probabilities = check.rows[place], check.result.scores[place]
         given, likeliest = check.result.truth[place], probabilities.argmax()
         caption = (
-            f"{data.names[row]}: labelled {data.scored[given]} ({probabilities[given]:.1%}), "
-            f"but looks like {data.scored[likeliest]} ({probabilities[likeliest]:.0%})"
+            f"Labelled {data.scored[given]} ({probabilities[given]:.1%}), but looks like "
+            f"{data.scored[likeliest]} ({probabilities[likeliest]:.0%}): {data.names[row]}"
         )
-        return card([thumbnail(data.paths[row])], caption)
+        return card([thumbnail(data.paths[row])], caption, _LARGER)
 
     return gallery("The others", check.doubtful, draw, _OPEN)
 
@@ -70,9 +70,10 @@ def matched(data: Collection, title: str, rows: NDArray) -> list[str]:
     """Draw images that match others, with those of one photograph side by side."""
 
     def draw(row: int) -> str:
-        label = data.entries[row].label or "no label"
-        advice = "keep" if data.keep[row] else "spare"
-        caption = f"{data.names[row]}: {label}, group {data.groups[row] + 1}, {advice}"
+        label = data.entries[row].label
+        facts = f"Group {data.groups[row] + 1}, {'keep' if data.keep[row] else 'spare'}"
+        facts += f", labelled {label}" if label and len(data.classes) > 1 else ""
+        caption = f"{facts}: {data.names[row]}"
         return card([thumbnail(data.paths[row])], caption, _SIDE)
 
     things = data.links.groups(RELATED)

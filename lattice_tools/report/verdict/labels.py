@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from ...evaluation import Rate
 from .finding import NOTE, WARNING, Finding, Summary, by_share, naming
 
-_RELIABLE = 95  # below this balanced accuracy, a model's own mistakes crowd its list of doubts
+_RELIABLE = 85  # below this balanced accuracy, a model's own mistakes crowd its list of doubts
 
 
 def findings(summary: Summary) -> Iterator[Finding]:
@@ -38,7 +38,7 @@ def _among_copies(summary: Summary) -> Iterator[Finding]:
 
     names = summary["flags"].get("variant_with_other_label", [])
     what = "Versions of one photograph that differ somewhere have different labels"
-    advice = "Both may be right, as for a part with and without a defect. They share a fold."
+    advice = "Compare them. Both labels may be right, as for a part with and without a defect."
     yield from naming(NOTE, "labels", what, advice, names)
 
 

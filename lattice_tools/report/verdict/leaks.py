@@ -145,10 +145,12 @@ def _copies(summary: Summary) -> Iterator[Finding]:
         )
         names = sorted({*flags.get("exact_copy", []), *flags.get("edited_copy", [])})
         severity = WARNING if exact + near >= summary["images"] / 10 else NOTE
-        advice = (
-            f"The column keep of images.csv marks the {count(summary['kept'], 'file')} that no "
-            "better one holds whole. Augment only after splitting."
-        )
+        advice = "Keep each with its original. Augment only after splitting."
+        if spare := summary["images"] - summary["kept"]:
+            advice += (
+                f" The column keep of images.csv is 0 for {count(spare, 'file')} that a better "
+                "one holds whole."
+            )
         yield Finding(severity, "copies", text, advice, names)
     else:
         yield Finding(NOTE, "copies", f"In the {images} here, no copies were found.")
