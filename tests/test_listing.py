@@ -27,6 +27,7 @@ LAYOUTS = {
     "train/good test/good test/cut": "train good, test good, test cut",
     "seg_train/seg_train/a seg_test/seg_test/a seg_pred/seg_pred": "train a, test a, test ",
     "archive/train/a archive/test/a": "train a, test a",
+    "images/train images/val .": "train , test , test ",
     "a/train a/test b/train": "train a, test a, train b",
     "bus car train": " bus,  car,  train",
     "train/a train/b": " a,  b",

@@ -96,8 +96,8 @@ def _plain(name: str) -> str:
 
 
 def _unwrapped(paths: list[Folders]) -> list[Folders]:
-    """Drop the folders that hold everything, as an unpacked archive has them."""
-    while len({x[:1] for x in paths}) == 1 and all(len(x) > 1 for x in paths):
+    """Drop the folders that hold everything but loose pictures, as an unpacked archive has them."""
+    while len({x[0] for x in paths if x}) == 1 and all(len(x) > 1 for x in paths if x):
         paths = [x[1:] for x in paths]
     return paths
 
