@@ -136,8 +136,8 @@ class ImageIndex:
             skip,
             lambda _, query: [(query, link) for link in best_links(searcher, query, 1)],
         )
-        matched = [(files[row], *match) for row, matches in found for match in matches]
-        places = {old: new for new, old in enumerate(dict.fromkeys(x.other for *_, x in matched))}
+        matched = [(files[row], query, link) for row, own in found for query, link in own]
+        places = {old: new for new, old in enumerate(dict.fromkeys(x.other for _, _, x in matched))}
         index = ImageIndex(self.threads)
         index.names = [self.names[old] for old in places]
         index._sketches = [self._sketches[old] for old in places]

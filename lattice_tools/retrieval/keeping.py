@@ -12,8 +12,10 @@ from .views import Views
 from .warping import blurred, scaling, warped, zoom_of
 
 _RIVALS = 8  # a picture is compared with at most so many that are kept, and else is kept too
-_NEARLY = 0.9  # so large a share of a resolution or an area is as good as all of it
+_NEARLY = 0.9  # so large a share of a resolution is as good as all of it
+_LEAST_BORDER = 0.04  # of the area; a thinner one cannot be told from a slight crop
 _TINT = 14.0  # the error that compression leaves in a colour, in levels of 255
+_COLOUR_BLURS = 12  # JPEG keeps colour at a far lower resolution than brightness
 _MOST_SATURATION = 2.0  # an edit may multiply the strength of all colours by this much
 
 
@@ -83,14 +85,15 @@ def _resolution(holder: Sketch, other: Sketch, transform: NDArray) -> float:
 def _has_border(holder: Sketch, other: Sketch, transform: NDArray) -> bool:
     """Say whether the holder has more pixels only because it reaches further out."""
     as_fine = _resolution(holder, other, transform) <= 1 / _NEARLY
-    return as_fine and bool(np.prod(other.shape) < _NEARLY * np.prod(holder.shape))
+    return as_fine and bool(np.prod(other.shape) < (1 - _LEAST_BORDER) * np.prod(holder.shape))
 
 
 def _has_colours(holder: Views, other: Views, overlay: Overlay) -> bool:
     """Say whether the other's colours are the holder's, though they may be fainter or stronger."""
     shape = other.sketch.thumbnail.shape
-    ours = np.stack([blurred(warped(x, overlay.transform, shape), 6) for x in holder.chroma])
-    theirs = np.stack([blurred(x, 6) for x in other.chroma])
+    laid_over = [warped(x, overlay.transform, shape) for x in holder.chroma]
+    ours = np.stack([blurred(x, _COLOUR_BLURS) for x in laid_over])
+    theirs = np.stack([blurred(x, _COLOUR_BLURS) for x in other.chroma])
     inside = warped(overlay.inside.astype(np.float32), scaling(shape, overlay.inside.shape), shape)
     ours, theirs = ours[:, inside > 0.5], theirs[:, inside > 0.5]
     gain = np.clip(np.sum(ours * theirs) / (np.sum(ours**2) + 1), 0, _MOST_SATURATION)

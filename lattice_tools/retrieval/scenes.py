@@ -6,6 +6,7 @@ words: it is one photograph if it differs nowhere, or if it agrees where the oth
 """
 
 from collections.abc import Sequence
+from functools import partial
 from itertools import combinations
 
 import numpy as np
@@ -31,29 +32,35 @@ def judged(
     sketches: Sequence[Sketch], links: Sequence[list[Link]], threads: int | None = None
 ) -> list[list[Link]]:
     """Return each picture's links, with `RELATED` for those that only a scene made `EDITED`."""
+    if not any(link.kind == EDITED for own in links for link in own):
+        return list(links)
     every = [(number, link) for number, own in enumerate(links) for link in own]
     pairs = np.array([(number, link.other) for number, link in every], int).reshape(-1, 2)
     still = np.array([_is_still(sketches, *pair) for pair in every], bool)
     framings = linked_groups(len(sketches), pairs[still])
+    edited = np.array([link.kind == EDITED for _, link in every], bool)
+    found = np.full(len(pairs), Verdict.MARKED)
+
+    def look_closer(rows: NDArray[np.bool_], thorough: bool) -> None:
+        """Judge all links of the pictures that have one in these rows."""
+        if numbers := np.unique(pairs[rows, 0]).tolist():
+            judge = partial(verdicts, sketches, links, thorough=thorough)
+            results = imap(judge, numbers, threads, "comparing")
+            found[np.isin(pairs[:, 0], numbers)] = np.concatenate(list(results))
 
     # A closer look is worth its time only in a crowd of one framing, or on blank paper.
     crowded = np.bincount(framings)[framings] >= SCENE
-    edited = np.array([link.kind == EDITED for _, link in every], bool)
-    doubted = edited & crowded[pairs].any(axis=1)
-    for row in np.flatnonzero(edited & still & ~doubted):
-        doubted[row] = is_mostly_blank(sketches[pairs[row, 0]])
-    if not doubted.any():
-        return list(links)
+    look_closer(edited & crowded[pairs].any(axis=1), thorough=False)
+    photographs = linked_groups(len(sketches), pairs[still & (found == Verdict.SAME)])
+    in_scene = _count_distinct(framings, photographs)[framings] >= SCENE
+    touches_scene = in_scene[pairs].any(axis=1)
+    on_paper = edited & ~touches_scene & (found == Verdict.MARKED)
+    on_paper[on_paper] = [is_mostly_blank(sketches[n]) for n in pairs[on_paper, 0]]
+    look_closer(on_paper, thorough=True)
 
-    def look_closer(number: int) -> list[Verdict]:
-        return verdicts(sketches[number], links[number], sketches, crowded[number])
-
-    numbers = np.unique(pairs[doubted, 0]).tolist()
-    found = np.full(len(pairs), Verdict.MARKED)
-    looked_at = np.isin(pairs[:, 0], numbers)
-    found[looked_at] = np.concatenate(list(imap(look_closer, numbers, threads, "comparing")))
-    refuted = doubted & _refuted(pairs, found, still, framings)
-
+    same = found == Verdict.SAME
+    refuted = edited & np.where(touches_scene, ~same, found == Verdict.OTHER)
+    refuted[edited & same] = _is_ambiguous(pairs[edited & same], in_scene, photographs)
     result: list[list[Link]] = [[] for _ in links]
     for (number, link), is_refuted in zip(every, refuted):
         result[number].append(link._replace(kind=RELATED) if is_refuted else link)
@@ -65,7 +72,7 @@ def best_links(searcher: Searcher, query: Sketch, limit: int) -> list[Link]:
     found = searcher.find(query, max(limit, 2 * _SAMPLE))
     identities = [searcher.sketches[link.other].identity for link in found]
     distinct = {key: link for key, link in zip(identities, found) if link.kind != EXACT}
-    if len(distinct) + 1 >= SCENE:
+    if any(link.kind == EDITED for link in found):
         matches = list(distinct.values())
         sketches = [query, *(searcher.sketches[link.other] for link in matches)]
         own = [link._replace(other=n) for n, link in enumerate(matches, 1)]
@@ -84,22 +91,13 @@ def _is_still(sketches: Sequence[Sketch], number: int, link: Link) -> bool:
     return link.kind != EXACT and displacement(*shapes, link.transform) < FRAMING
 
 
-def _refuted(
-    pairs: NDArray, found: NDArray, still: NDArray, framings: NDArray
-) -> NDArray[np.bool_]:
-    """Say which links join two photographs, given the verdict on each."""
-    same = found == Verdict.SAME
-    photographs = linked_groups(len(framings), pairs[still & same])
-    in_scene = _count_distinct(framings, photographs)[framings] >= SCENE
-    refuted = np.where(in_scene[pairs].any(axis=1), ~same, found == Verdict.OTHER)
-
-    # A crop that fits several photographs of a scene shows only what they share.
-    crossing = same & (in_scene[pairs].sum(axis=1) == 1)
-    if crossing.any():
-        ends = pairs[crossing]
+def _is_ambiguous(pairs: NDArray, in_scene: NDArray, photographs: NDArray) -> NDArray[np.bool_]:
+    """Say which pairs have a crop that fits several photographs: it shows only what they share."""
+    ambiguous = in_scene[pairs].sum(axis=1) == 1
+    if len(ends := pairs[ambiguous]):
         crops, wholes = ends[~in_scene[ends]], ends[in_scene[ends]]
-        refuted[crossing] = _count_distinct(crops, photographs[wholes])[crops] > 1
-    return refuted
+        ambiguous[ambiguous] = _count_distinct(crops, photographs[wholes])[crops] > 1
+    return ambiguous
 
 
 def _count_distinct(groups: NDArray, values: NDArray) -> NDArray[np.intp]:

@@ -18,7 +18,8 @@ from .words import Words, index_words, query_words, repetition, upright_hashes
 _SHORTLIST = 6  # so many more pictures get the geometric check than may be compared
 _LEAST_WEIGHT = 3.0  # of the words that line up; unrelated pictures usually have less
 _TRIES, _ENOUGH = 3, 2  # to group a picture, on each side: the most comparisons, and matches
-_CROWD, _MANY_WORDS = 4, 64  # so many other pictures show which words a picture does not own
+_CROWD = 4  # so many other pictures show which of a picture's words are not its own
+_EVERY, _MANY_WORDS = 8, 10  # of every eighth word, they share so many
 _FEW_WORDS, _REPEATED = 4000, 0.88  # a regular pattern has fewer words, and repeats them more
 
 
@@ -101,9 +102,10 @@ class Searcher:
             return upright_hashes(self.sketches[number].thumbnail)
 
         for number, words in self._words.items():
-            if np.count_nonzero(self._postings.frequencies(words) > _CROWD) < _MANY_WORDS:
+            sample = Words(words.hashes[::_EVERY].copy(), words.places[::_EVERY])
+            if np.count_nonzero(self._postings.frequencies(sample) > _CROWD) < _MANY_WORDS:
                 continue
-            holders = self._postings.vote(words)[0].pictures
+            holders = self._postings.vote(sample)[0].pictures
             others, counts = np.unique(holders[holders != number], return_counts=True)
             if counts.max() >= _MANY_WORDS:
                 crowd = others[np.argsort(-counts, kind="stable")[:_CROWD]].tolist()

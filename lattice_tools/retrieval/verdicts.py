@@ -31,35 +31,38 @@ class Verdict(IntEnum):
 
 
 def verdicts(
-    sketch: Sketch, links: list[Link], sketches: Sequence[Sketch], crowded: bool
+    sketches: Sequence[Sketch], all_links: Sequence[list[Link]], number: int, thorough: bool
 ) -> list[Verdict]:
-    """Judge a picture's matches as thumbnails, and then at a resolution that shows small print.
+    """Judge one picture's matches as thumbnails, and then at a resolution that shows small print.
 
-    If its framing is ``crowded``, any difference settles the matter, and spares reading the files.
+    Unless the look is ``thorough``, any difference in the thumbnails spares reading the files.
     """
+    sketch, links = sketches[number], all_links[number]
     own, others = Views(sketch), [Views(sketches[link.other]) for link in links]
     overlays = [
         Overlay.of_coarser(own.coarse, other.coarse, link.transform)
         for other, link in zip(others, links)
     ]
-    found = [
-        _verdict(sketch, overlay, overlays) if link.kind == EDITED else Verdict.OTHER
-        for overlay, link in zip(overlays, links)
+    found = [_verdict(sketch, overlay, overlays) for overlay in overlays]
+    unsettled = [Verdict.SAME, Verdict.MARKED] if thorough else [Verdict.SAME]
+    closer = [
+        n
+        for n, link in enumerate(links)
+        if link.kind == EDITED and found[n] in unsettled
+        if own.is_enlargeable and others[n].is_enlargeable
     ]
-    unsettled = [Verdict.SAME] if crowded else [Verdict.SAME, Verdict.MARKED]
-    closer = [n for n, other in enumerate(others) if found[n] in unsettled and other.is_enlargeable]
-    if own.is_enlargeable:
-        for n in closer:
-            overlays[n] = Overlay.of_coarser(own.fine, others[n].fine, overlays[n].transform)
-        for n in closer:
-            found[n] = _verdict(sketch, overlays[n], overlays)
+    for n in closer:
+        overlays[n] = Overlay.of_coarser(own.fine, others[n].fine, overlays[n].transform)
+    for n in closer:
+        found[n] = _verdict(sketch, overlays[n], overlays)
     return found
 
 
 def is_mostly_blank(sketch: Sketch) -> bool:
-    """Say whether a picture is drawn or printed on a plain ground."""
-    pixels = sketch.thumbnail[::2, ::2]
-    return bool(np.mean(abs(pixels - np.median(pixels)) <= _PAPER) > 0.5)
+    """Say whether a picture is drawn or printed on a plain, light ground."""
+    pixels = sketch.thumbnail[::4, ::4]
+    ground = np.median(pixels)
+    return bool(ground > 127 and np.mean(abs(pixels - ground) <= _PAPER) > 0.5)
 
 
 def _verdict(sketch: Sketch, match: Overlay, matches: list[Overlay]) -> Verdict:

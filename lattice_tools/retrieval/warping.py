@@ -50,7 +50,9 @@ def displacement(source: Sequence[int], target: Sequence[int], transform: NDArra
 def shrunk(picture: NDArray, zoom: float) -> tuple[NDArray[np.float32], NDArray[np.float64]]:
     """Return a picture at another size, and the transform from that back to the picture."""
     shape = zoomed_shape(picture.shape, zoom)
-    small = resize(picture.astype(np.float32), shape, "bicubic")
+    small = picture.astype(np.float32, order="C")
+    if shape != picture.shape:
+        small = resize(small, shape, "bicubic")
     return small, scaling(shape, picture.shape)
 
 

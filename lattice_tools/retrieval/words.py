@@ -83,7 +83,7 @@ def repetition(picture: NDArray) -> float:
 
 def _words(picture: NDArray, views: tuple[tuple[float, int], ...]) -> tuple[Words, NDArray]:
     """Return the words of some views, and their patches here, patches elsewhere and bits."""
-    zoomed = {zoom: shrunk(picture, zoom) for zoom, _ in UPRIGHT}
+    zoomed = {zoom: shrunk(picture, zoom) for zoom in dict(views)}
     found = [(np.empty(0, np.uint32), np.empty((0, 4), np.float32), np.empty(0, np.uint8))]
     for zoom, degrees in views:
         view, to_picture = zoomed[zoom]
