@@ -140,12 +140,20 @@ def test_the_original_is_kept_and_its_edited_copy_is_not(tmp_path, edit):
     "pair",
     [
         (CAT, stained(CAT, "black")),
+        (CAT, Image.blend(CAT, stained(CAT, "black"), 0.06)),
         (CAT, edited(CAT, "captioned")),
         (CAT.crop((0, 0, 330, 266)), CAT.crop((70, 0, 400, 266))),
         (CAT.convert("L"), CAT.reduce(2)),
         (CAT.reduce(2), CAT.crop((60, 40, 360, 240))),
     ],
-    ids=["a stain", "a caption", "two crops", "colour against size", "view against detail"],
+    ids=[
+        "a stain",
+        "a faint one",
+        "a caption",
+        "two crops",
+        "colour against size",
+        "view against detail",
+    ],
 )
 def test_both_are_kept_if_each_shows_what_the_other_lacks(tmp_path, pair):
     paths = saved(pair, tmp_path)

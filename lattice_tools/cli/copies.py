@@ -138,7 +138,8 @@ def _summary(groups: list["Group"], listed: set[str], searched: int) -> str:
         f" (by their weakest link, {_by_kind(group.weakest for group in groups)})."
     )
     if loosest.weakest.kind != "exact":
-        text += f" The weakest of all scores {loosest.weakest.score:.2f}, in group {number}."
+        link = loosest.weakest
+        text += f" The weakest of all is in group {number}: {link.kind}, {link.score:.2f}."
     text += f" Files that need not be kept: {sum(not member.keep for member in members):,}."
     if loosest.weakest.kind == "related":
         text += " Related shots are not copies to delete."

@@ -13,10 +13,12 @@ from .blocks import BLOCK, align
 from .views import View
 from .warping import blurred, warped, zoom_of
 
-# The error that an edit may leave has three terms.
+# The error that the worst edit may leave has three terms.
 _NOISE = 7.0  # grey levels, for compression
 _SLIP = 0.5  # pixels by which an edge may shift in resampling
 _RETONED = 0.6  # of the larger changes in tone, since a tone curve treats each colour differently
+_LEAST_LOSS = 0.3  # the share of the first two that even a lossless copy is allowed
+_PEAKS = 4  # a copy's largest error is at most so many times its usual one
 
 _MARGIN = 3  # pixels from a picture's edge, within which a border or a crop changes it
 _PLAIN = 12.0  # a border is plain if it spans no more grey levels
@@ -171,8 +173,20 @@ def _errors(target: NDArray, source: NDArray, inside: NDArray) -> NDArray[np.flo
     down, across = np.gradient(predicted)
     slopes = np.sqrt(blurred(down**2 + across**2, 6))
     retoning = np.quantile(abs(predicted.take(sample) - source.take(sample)), 0.95)
-    allowed = _NOISE + _RETONED * retoning + _SLIP * slopes
-    return inside * np.sqrt(blurred(inside * (target - predicted) ** 2, 3)) / allowed
+    errors = inside * np.sqrt(blurred(inside * (target - predicted) ** 2, 3))
+    worst_case = _NOISE + _SLIP * slopes
+    loss = _loss(errors.take(sample) / worst_case.take(sample), slopes.take(sample))
+    return errors / (loss * worst_case + _RETONED * retoning)
+
+
+def _loss(errors: NDArray, slopes: NDArray) -> float:
+    """Return the share of the worst edit's errors to allow, given those of most pixels and edges.
+
+    Between two files that are otherwise alike to the last detail, even a faint stain counts.
+    """
+    at_edges = errors[slopes >= np.quantile(slopes, 0.98)]
+    usual = max(np.quantile(errors, 0.9), np.quantile(at_edges, 0.75))
+    return min(_LEAST_LOSS + _PEAKS * float(usual), 1)
 
 
 def _blurred_like(source: NDArray, target: NDArray, sample: NDArray) -> NDArray[np.float32]:
