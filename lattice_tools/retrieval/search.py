@@ -107,7 +107,7 @@ class Searcher:
                 continue
             holders = self._postings.vote(sample)[0].pictures
             others, counts = np.unique(holders[holders != number], return_counts=True)
-            if counts.max() >= _MANY_WORDS:
+            if np.count_nonzero(counts >= _MANY_WORDS) > 1:  # a single one is just its copy
                 crowd = others[np.argsort(-counts, kind="stable")[:_CROWD]].tolist()
                 hashes, held = np.unique(np.hstack([*map(all_words, crowd)]), return_counts=True)
                 yield number, index_words(self.sketches[number].thumbnail, WORDS, hashes[held > 1])
