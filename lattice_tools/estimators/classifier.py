@@ -229,7 +229,7 @@ class LatticeClassifier(ClassifierMixin, ImageEstimator):
 
     @property
     def coef_(self) -> NDArray[np.float32]:
-        """The weight of each word's count (column) in each SVM: one for two classes, else one each."""
+        """The weight of each word (column) in each SVM: one for two classes, or else one each."""
         return self.heads_[0].coef
 
     @property

@@ -63,7 +63,7 @@ def _chunks(load: Callable[[int], SparseRow], rows: Sequence[int], first: int) -
 
 @kernel
 def _multiply(left: _Chunk, start: int, right: _Chunk, width: int, gram: NDArray) -> None:
-    """Compare up to `_LANES` images of one chunk, from ``start`` on, with the later ones of another.
+    """Compare up to `_LANES` images of a chunk, from ``start`` on, with later ones of another.
 
     The few become a dense block, with a row for each column that they use and a lane for each.
     Every feature of another image then takes one multiplication of vectors.

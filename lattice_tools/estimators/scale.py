@@ -59,7 +59,7 @@ class Scale:
         """
         sides = np.sqrt(shapes.prod(axis=1))
         quartiles = {x: np.percentile(sides[labels == x], [25, 50, 75]) for x in labels.tolist()}
-        # Enlarging adds no detail, so of two classes the smaller sets the size. Of more, one cannot.
+        # Enlarging adds no detail, so of two classes the smaller sets the size.
         typical = median_low(middle for _, middle, _ in quartiles.values())
         large = limit and typical > _ROOM * np.sqrt(AREA)
         if resize == "auto":

@@ -30,7 +30,7 @@ class BinCensus:
         self.tables = [BinTable(lattice) for lattice in lattices]
 
     def add(self, image: Sequence[Histogram]) -> list[NDArray[np.int32]]:
-        """Take in the `histograms` of one image. Return their ``ids``, with the rows of `tables`."""
+        """Take in an image's `histograms`. Return their ``ids``, with the rows of `tables`."""
         ids = []
         for table, own in zip(self.tables, image):
             rows = table.enter(own.keys)
