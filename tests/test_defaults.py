@@ -138,6 +138,13 @@ def test_cameras_and_mixed_sizes_are_resized(sides, resized, area):
     assert (scale.resized, scale.area) == (resized, area)
 
 
+def test_large_pictures_get_longer_strides_and_weightier_patches():
+    pictures = [photograph(name) for name in KINDS]
+    fitted = lc.LatticeClassifier(n_words=50, maps=None).fit(pictures, KINDS)
+    assert fitted.vocabulary_.words_[0].lattice.stride == 4
+    assert [fitted.survey_.scale.patch_weight((512, n)) for n in (256, 512, 1024)] == [4, 4, 2]
+
+
 def test_one_class_of_small_pictures_does_not_set_the_size():
     sides, labels = np.repeat([100, 300, 320], 2), np.repeat([0, 1, 2], 2)
     assert Scale.learn(np.transpose([sides, sides]), labels, True, limit=True).area == 300**2

@@ -21,9 +21,9 @@ ORDER = {
         _base images keys hashing selection parallel cluster runner extraction lattice __main__
     """,
     "lattice_tools": """
-        __init__ _base resources drawing preparation networks folders rates pixel_rates evaluation
-        retrieval datasets vocabulary evidence localization estimators inversion storage study plots
-        analysis records report upgrade pages download cli __main__
+        __init__ _base resources drawing frames preparation networks folders rates pixel_rates
+        evaluation retrieval datasets vocabulary evidence localization estimators inversion storage
+        study plots report analysis records upgrade pages download cli __main__
     """,
 }
 PARTS = [f"{package}.{part}" for package, parts in ORDER.items() for part in parts.split()]

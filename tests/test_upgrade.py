@@ -15,6 +15,7 @@ from lattice_tools.pages.copies import write_copies
 from lattice_tools.pages.written import MANIFEST, file_hash
 from lattice_tools.report import notebook as reports
 from lattice_tools.upgrade import upgraded
+from lattice_tools.upgrade.files import _GONE_FROM_REPORTS
 from lattice_tools.upgrade.imports import MOVED
 
 PROGRAMS = [
@@ -88,6 +89,15 @@ def test_a_report_counts_as_the_users_only_if_it_did_before(tmp_path, edited):
     nbformat.write(notebook, path)
     lattice("upgrade", path)
     assert nbformat.read(path, 4).cells[0].source == NEW and reports.is_edited(path) == edited
+
+
+def test_a_report_loses_its_two_removed_sections_and_another_notebook_keeps_the_heading(tmp_path):
+    gone = sorted(_GONE_FROM_REPORTS)
+    for name, first in ("report", f"# {reports.MARK}\n{OLD}"), ("mine", OLD):
+        cells = list(map(new_code_cell, [first, *gone]))
+        nbformat.write(new_notebook(cells=cells), tmp_path / f"{name}.ipynb")
+    lattice("upgrade", tmp_path)
+    assert [len(nbformat.read(x, 4).cells) for x in sorted(tmp_path.iterdir())] == [5, 1]
 
 
 def test_lab_points_to_the_command_for_a_kept_page_that_needs_it(tmp_path):

@@ -107,7 +107,7 @@ def _as_picture(bands: np.ndarray, page: Any) -> Image.Image | np.ndarray:
 def _negative(values: np.ndarray) -> np.ndarray:
     if values.dtype in _FULL_RANGE:
         return ~values
-    return (1 if values.dtype.kind == "f" and values.max() <= 1 else 255) - np.float32(values)
+    return (1 if values.dtype.kind == "f" and values.max() <= 1 else 255) - values.astype("f4")
 
 
 def _on_a_known_scale(values: np.ndarray) -> np.ndarray:

@@ -111,6 +111,7 @@ def evaluate(
         "related_to_training": named["related"],
         "subject_in_training": named["subject"],
         "training_images_searched": seen.searched,
+        "unfamiliar": [str(x) for x, own in zip(paths, traits) if scorer.is_strange(own.look)],
         "mistakes": [
             {
                 "path": str(paths[n]),
@@ -168,6 +169,9 @@ def _lines(summary: dict[str, Any], result: Any, seen: dict[str, list[str]]) -> 
         lines += ["This model's file does not record its training images: give --trained-on."]
     elif not summary["training_images_searched"]:
         lines += ["Cropped, turned and mirrored copies were not sought: give --trained-on."]
+
+    if strangers := summary["unfamiliar"]:
+        lines += [f"Unlike all training images: {len(strangers)}, such as {strangers[0]}."]
 
     lines += ["", *_rates(result)]
 

@@ -19,6 +19,8 @@ if TYPE_CHECKING:
     from ..estimators import Scorer
     from ..preparation import Prepared
 
+_UNFAMILIAR = ". It is unlike all training images, so this means little"
+
 
 @click.command()
 @click.argument("model")
@@ -100,7 +102,8 @@ def locate(
                 np.save(target, scores)
                 target.write(OWN_MARK)
         covered = f"red for {chosen} on {np.mean(scores > 0):.1%} of the picture"
-        return f"Wrote {picture}: {covered}, {_belief(scorer, image, chosen)}"
+        line = f"Wrote {picture}: {covered}, {_belief(scorer, image, chosen)}"
+        return line + _UNFAMILIAR * scorer.is_unfamiliar(image)
 
     skip = on_bad_file(skip_bad, files, scorer.reader.prepare, threads)
     for _, line in scorer.map(draw, files, Threads(threads), skip):

@@ -27,6 +27,16 @@ rotate = click.option(
 colour = click.option(
     "--colour/--no-colour", default=True, help="Use colour where it helps.  [default: use it]"
 )
+place = click.option(
+    "--place/--no-place",
+    default=None,
+    help="Does it count where in the picture something lies?  [default: cross-validated]",
+)
+direction = click.option(
+    "--direction/--no-direction",
+    default=None,
+    help="Does it count which way something faces?  [default: cross-validated]",
+)
 resize = click.option(
     "--resize/--no-resize",
     default=None,
@@ -71,7 +81,7 @@ def layout(command: Any) -> Any:
 
 def classifier(command: Any) -> Any:
     """Add the options that set up a new classifier."""
-    for option in reversed([background, rotate, colour, resize, max_side]):
+    for option in reversed([background, rotate, colour, place, direction, resize, max_side]):
         command = option(command)
     return command
 

@@ -20,14 +20,14 @@ def describe(scorer: Scorer) -> dict[str, str]:
             else f"pictures are taken as they are, with {scale.sides} pixels"
         )
     if "shape" in head.kernel_weights:
-        found["evidence"] = mixture(head)
+        found["evidence"] = _mixture(head)
     designs = [DESIGNS[name] for name in head.weights.levels]
     found["place"] = _place(designs)
     found["direction"] = _direction(designs, scorer.settings.mirror)
     return found
 
 
-def mixture(head: Head) -> str:
+def _mixture(head: Head) -> str:
     """Say how a head weighs shape, texture, colour and the levels of the pyramid."""
     return ", ".join(f"{share:.0%} {part}" for part, share in head.kernel_weights.items())
 

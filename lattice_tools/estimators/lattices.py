@@ -11,6 +11,7 @@ from lattice_core.extraction.gradients import integral_image
 from lattice_core.lattice import ColourLattice, ImageLattice, Lattice
 
 from ..preparation import Prepared
+from .scale import Scale
 
 #: The lattices for shape: coarser than the paper's, each on a band of sizes.
 DEFAULT_LATTICES = (
@@ -37,29 +38,33 @@ class Contrast(NamedTuple):
     """What one picture says about the lattices that suit it."""
 
     gradients: NDArray[np.float64]
-    area: int
     coloured: bool
 
     @classmethod
     def of(cls, image: Prepared) -> "Contrast":
         """Measure a picture."""
-        return cls(_strongest_gradients(image.grey), image.grey.size, image.coloured)
+        return cls(_strongest_gradients(image.grey), image.coloured)
 
 
-def default_lattices(pictures: Sequence[Contrast], colour: bool) -> tuple[ImageLattice, ...]:
+def sparseness_for(area: int) -> int:
+    """Return how many times their usual stride the lattices for shape take, in such pictures."""
+    return 1 if area <= _LARGE else 2
+
+
+def default_lattices(
+    pictures: Sequence[Contrast], scale: Scale, colour: bool
+) -> tuple[ImageLattice, ...]:
     """Return the lattices for shape, fine texture and perhaps colour that suit some pictures.
 
     The homogeneity threshold is lowered until it blanks no more than half of their cells. Large
     pictures get longer strides.
     """
-    gradients, areas, coloured = zip(*pictures)
+    gradients, coloured = zip(*pictures)
     homogeneity = float(np.clip(np.median(np.concatenate(gradients)).round(1), 0.5, 4))
-    area = np.median(areas)
-    sparseness = 1 if area <= _LARGE else 2
-    stride = sparseness + int(area > _SMALL)
+    stride = scale.sparseness + int(scale.area > _SMALL)
     return (
         *(
-            replace(x, homogeneity=homogeneity, stride=sparseness * x.stride)
+            replace(x, homogeneity=homogeneity, stride=scale.sparseness * x.stride)
             for x in DEFAULT_LATTICES
         ),
         *(replace(lattice, stride=stride) for lattice in FINE_LATTICES),

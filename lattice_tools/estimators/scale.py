@@ -36,15 +36,19 @@ class Scale:
         Whether the training images were resized.
     shortest, longest : (int, int)
         The least and the most of their shorter sides, and of their longer sides.
+    sparseness : int
+        How many times their usual stride the default lattices have at this size.
     """
 
     area: int
     resized: bool
     shortest: tuple[int, int]
     longest: tuple[int, int]
+    sparseness: int = 1
 
     def __post_init__(self) -> None:
         whole_number("area", self.area, 1, 80_000_000)
+        whole_number("sparseness", self.sparseness, 1, 16)
         truth_value("resized", self.resized)
         if np.shape([self.shortest, self.longest]) != (2, 2):
             raise ValueError("a scale needs the range of the shorter and of the longer sides")
@@ -75,6 +79,10 @@ class Scale:
     def sides(self) -> str:
         """The range of the training images' sizes, as text."""
         return " to ".join(dict.fromkeys(f"{a} x {b}" for a, b in zip(self.longest, self.shortest)))
+
+    def patch_weight(self, shape: tuple[int, ...]) -> float:
+        """Return what a patch counts for: more for those skipped, and less in a wider view."""
+        return self.sparseness**2 * min(1, self.area / (shape[0] * shape[1]))
 
     def check(self, shape: tuple[int, ...], name: str) -> None:
         """Raise `ScaleError` if both sides of a picture are far from all that training saw."""

@@ -108,8 +108,12 @@ class Scorer:
 
     def is_unfamiliar(self, image: Prepared) -> bool:
         """Say whether an image is unlike all training images, as far as the model can tell."""
+        return self.is_strange(look_of(image))
+
+    def is_strange(self, look: NDArray) -> bool:
+        """Do `is_unfamiliar`, given an image's look."""
         familiar = self.statistics.familiar if self.statistics else None
-        return familiar is not None and familiar.is_strange(look_of(image))
+        return familiar is not None and familiar.is_strange(look)
 
     def map(
         self,
@@ -214,7 +218,7 @@ class Scorer:
         if self.statistics is None or self.settings.is_plain:
             return self.words.finder(None, self.reader)
         directed = directed_words(self.levels, len(self.words.tables))
-        return self.words.finder(self.statistics.scale.area, self.reader, directed)
+        return self.words.finder(self.statistics.scale.patch_weight, self.reader, directed)
 
     @cached_property
     def levels(self) -> dict[str, Level]:

@@ -31,7 +31,7 @@ from ..vocabulary.words import Words, WordSettings
 from .bags import Bags
 from .heads import map_order
 from .holding_out import held_out_sample
-from .lattices import Contrast, default_lattices, part_of
+from .lattices import Contrast, default_lattices, part_of, sparseness_for
 from .learning import Learner
 from .linear import Features, Weights
 from .map_training import MapTraining
@@ -216,7 +216,9 @@ class TrainingSet:
             some, read = self._sample(self.rows, _CONTRAST_IMAGES, 1), settings.reader.prepare
             measured = self._images.map(some, read, "measuring", lambda _, x: Contrast.of(x))
             contrasts = [contrast for _, contrast in measured]
-        return replace(settings, lattice=default_lattices(contrasts, self.settings.colour))
+        self._scale = replace(self._scale, sparseness=sparseness_for(self._scale.area))
+        lattices = default_lattices(contrasts, self._scale, self.settings.colour)
+        return replace(settings, lattice=lattices)
 
     def _sample(self, rows: NDArray, total: int, least: int) -> NDArray:
         return rows[even_sample(self.labels.numbers[rows], total, least)]
@@ -281,9 +283,9 @@ class TrainingSet:
         self.words = words
         allowed = self.settings.allowed_levels
         levels = {name: level for name, level in levels_of(words).items() if name in allowed}
-        typical = None if self.settings.is_plain else self._scale.area
+        weigh = None if self.settings.is_plain else self._scale.patch_weight
         directed = directed_words(levels, len(words.tables))
-        self.finder: Finder = words.finder(typical, directed=directed)
+        self.finder: Finder = words.finder(weigh, directed=directed)
         chosen_by_user = self.settings.lattice is not None  # such lattices all weigh alike
         parts = ["all" if chosen_by_user else part_of(table.lattice) for table in words.tables]
         count, damping = len(self.labels.numbers), self.settings.damping

@@ -68,10 +68,9 @@ def strongest_words(
     parts = np.repeat([part_of(table.lattice) for table in vocabulary.tables], vocabulary.sizes)
     chosen = {}
     for label, coef in enumerate(by_class(scorer.heads[0].coef.T).T[:SHOWN]):
-        shares = np.zeros((1, 1, bags.count))
-        shares[..., train] = np.where(labels == label, 1 / np.sum(labels == label), 0)
-        shares[..., train] -= np.where(labels != label, 1 / np.sum(labels != label), 0)
-        (gaps,) = bags.primal(bags.shares, np.arange(bags.count), shares[0].T).words
+        inside = labels == label
+        shares = np.where(inside, 1 / inside.sum(), -1 / (~inside).sum())
+        (gaps,) = bags.primal(bags.shares, train, shares[:, None]).words
         gains = np.where(coef > 0, coef * gaps, 0)
         ranking = np.argsort(-gains, kind="stable")[: np.count_nonzero(gains > 0)]
         chosen[label] = [w for x in _WORDS for w in ranking[parts[ranking] == x][:_TRIED]]

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from ..estimators.choices import mixture
+from ..estimators.choices import describe
 from ..estimators.lattices import part_of
 from ..estimators.training import WORD_IMAGES
 from ..folders.splits import evenly_spaced
@@ -203,14 +203,18 @@ def words(validation: CrossValidation, classes: int = SHOWN) -> None:
     """Show the strongest words of the first few classes."""
     if validation.scorer is None:
         return
-    head = validation.scorer.heads[0]
-    weights = f"It weighs {mixture(head)}. " if "shape" in head.kernel_weights else ""
+    chosen = describe(validation.scorer)
+    weights = f" It weighs {chosen['evidence']}." if "evidence" in chosen else ""
     pieces = [
         text(
-            f"This is the first fold's model. {weights}Each row starts with a word, as arrows from "
-            "dark to bright or as a colour, and goes on with real patches from different training "
-            "images, contrast stretched. A patch and its mirror image are one word."
-        )
+            f"This is the first fold's model.{weights} "
+            f"Place: {chosen['place']}. Direction: {chosen['direction']}."
+        ),
+        text(
+            "Each row starts with a word, as arrows from dark to bright or as a colour, and goes "
+            "on with real patches from different training images, contrast stretched. These words "
+            "count wherever they lie, and whichever way they face. The maps show the rest too."
+        ),
     ]
     for name, own in list(validation.words.items())[:classes]:
         pieces.append(heading(f"Words for {name}"))

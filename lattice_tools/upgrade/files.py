@@ -3,6 +3,7 @@
 import json
 import os
 from collections.abc import Iterator
+from itertools import compress
 from pathlib import Path
 from typing import Any
 
@@ -14,6 +15,15 @@ _BYTE_ORDER_MARK = "\ufeff"
 # Installed packages, built pages and this library are not the reader's programs.
 _ENVIRONMENT_MARKS = {"pyvenv.cfg", "conda-meta"}
 _SKIPPED_FOLDERS = {"_build", "site-packages", "lattice_core", "lattice_tools"}
+# The cells of the two sections that a report's notebook no longer has, if nobody has changed them.
+_GONE_FROM_REPORTS = {
+    "## The seven questions",
+    'with page.section("The seven questions"):\n    if not quick:\n'
+    "        show.questions(report.seven_questions(data, lattice), lattice)",
+    "## What quantization loses here",
+    'with page.section("What quantization loses here"):\n    if not quick:\n'
+    "        show.repainted(data, sizes=[32, 512, 2048, None])",
+}
 
 
 def programs_in(path: Path) -> Iterator[Path]:
@@ -54,11 +64,13 @@ def _upgraded_notebook(text: str, path: Path) -> str:
     except (ValueError, KeyError, TypeError):
         raise ValueError(f"{path}: damaged, or not a notebook") from None
     new = upgraded(old)
-    if new == old:
+    kept = [reports.MARK not in text or source not in _GONE_FROM_REPORTS for source in new]
+    if new == old and all(kept):
         return text
     is_unedited_report = reports.is_as_written(notebook)
     for cell, source in zip(notebook["cells"], new):
         cell["source"] = source.splitlines(keepends=True)
+    notebook["cells"] = list(compress(notebook["cells"], kept))
     if is_unedited_report:  # so that the next report still replaces it
         reports.mark_as_written(notebook)
     return json.dumps(notebook, indent=1, ensure_ascii=False) + "\n"

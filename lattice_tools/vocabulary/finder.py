@@ -1,6 +1,6 @@
 """Finding a vocabulary's words in one image."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -13,6 +13,8 @@ from lattice_core.hashing import BinTable
 from ..preparation import Prepared
 from .bags import Bag, Counted, Tally, bag_of, regions_of
 from .inputs import Reader
+
+Weigh = Callable[[tuple[int, ...]], float]
 
 
 class Found(NamedTuple):
@@ -37,8 +39,8 @@ class Finder:
         Maps from bins to the ids of `Counted`.
     sizes : sequence of int
         The number of words in each table.
-    typical : int, optional
-        A picture with more pixels than this has its counts weighed down in proportion.
+    weigh : callable, optional
+        Given a picture's shape, it says what each of its patches counts for. By default 1.
     directed : sequence of int
         For each table, how many of its first words also go into `Bag.directed`.
     """
@@ -48,11 +50,11 @@ class Finder:
         reader: Reader,
         tables: Sequence[BinTable],
         sizes: Sequence[int],
-        typical: int | None,
+        weigh: Weigh | None,
         directed: Sequence[int] = (),
     ) -> None:
         self.reader, self.tables, self.sizes = reader, tables, sizes
-        self.typical, self.directed = typical, directed
+        self.weigh, self.directed = weigh, directed
         self.starts = np.cumsum([0, *sizes])
         # A key that a table lacks has the row -1, and so finds the id -1 here.
         self._ids = [np.append(table.values, np.int32(-1)) for table in tables]
@@ -78,8 +80,8 @@ class Finder:
 
     def bag_of_bins(self, counted: Sequence[Counted], shape: tuple[int, ...], stride: int) -> Bag:
         """Do `bag`, given the bins of each table. Their weight makes up for skipped patches."""
-        wider_view = min(1, (self.typical or np.inf) / (shape[0] * shape[1]))
-        return bag_of(counted, self.sizes, stride**2 * wider_view, self.directed)
+        weight = stride**2 * (self.weigh(shape) if self.weigh else 1)
+        return bag_of(counted, self.sizes, weight, self.directed)
 
     def deposit(
         self,

@@ -162,9 +162,9 @@ class LatticeVocabulary(TransformerMixin, ImageEstimator):
 
         return runner(self.threads, self.scheduler).map(work, image_list(X), "finding words")
 
-    def finder(self, typical: int | None = None) -> Finder:
-        """Return what finds the words in one image. `Finder` explains ``typical``."""
-        return self.fitted().finder(typical)
+    def finder(self) -> Finder:
+        """Return what finds the words in one image."""
+        return self.fitted().finder()
 
     def word(self, column: int) -> tuple[ImageLattice, NDArray[np.uint8]]:
         """Return the lattice of one column of `transform`, and the levels of its first bin."""

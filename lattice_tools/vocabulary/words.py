@@ -16,7 +16,7 @@ from lattice_core.lattice import ImageLattice, Lattice
 from lattice_core.runner import Sums
 
 from .counting import Moves, score_bins, with_moved_bins
-from .finder import Finder
+from .finder import Finder, Weigh
 from .inputs import Reader
 
 
@@ -103,12 +103,12 @@ class Words:
         return [int(table.values.max(initial=-1)) + 1 for table in self.tables]
 
     def finder(
-        self, typical: int | None = None, reader: Reader | None = None, directed: Sequence[int] = ()
+        self, weigh: Weigh | None = None, reader: Reader | None = None, directed: Sequence[int] = ()
     ) -> Finder:
         """Return a `Finder` of these words, which reads as the settings say or else as given."""
         lattices = tuple(table.lattice for table in self.tables)
         reader = replace(reader or self.settings.reader, lattices=lattices)
-        return Finder(reader, self._all_bins, self.sizes, typical, directed)
+        return Finder(reader, self._all_bins, self.sizes, weigh, directed)
 
     @cached_property
     def _all_bins(self) -> list[BinTable]:
