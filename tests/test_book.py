@@ -88,9 +88,11 @@ def test_each_check_fails_on_its_starter_and_passes_on_its_solution(page):
     assert starters or page.stem in ("index", "scoreboard", "benchmarks")
     for n in starters:
         check, solution = cells[n + 1 : n + 3]
-        assert check.metadata.tags == ["check"] and printed(check).startswith("Not yet")
+        assert check.metadata.tags == ["check", "hide-input"]
+        assert printed(check).startswith("Not yet")
         assert solution.metadata.tags == ["solution", "hide-cell"]
-        assert printed(solution).endswith("Passed.\n")
+        assert "Passed.\n" in printed(solution)
+        assert "then=" in check.source and "then=" in solution.source, "use it on a picture"
     assert not re.search(r"\{dropdown\}[^`]*```python", page.read_text("utf-8")), "nothing runs it"
 
 

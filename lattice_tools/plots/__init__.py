@@ -3,13 +3,15 @@
 from .arrows import glyph, glyphs
 from .figures import COLOURS, DIVERGING, gallery, style
 from .page import check, quote, quoted, said, source, table
-from .problems import grade
+from .problems import compare, expect, grade
 from .sliders import slider
 
 __all__ = [
     "COLOURS",
     "DIVERGING",
     "check",
+    "compare",
+    "expect",
     "gallery",
     "glyph",
     "glyphs",
