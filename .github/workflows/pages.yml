@@ -30,7 +30,7 @@ jobs:
           address="$GITHUB_SERVER_URL/$GITHUB_REPOSITORY"
           sed -i "s|repository_url: \"\"|repository_url: \"$address\"|" _config.yml
       - run: make book
-      - uses: actions/upload-pages-artifact@v4
+      - uses: actions/upload-pages-artifact@v5
         with:
           path: _build/html
 
@@ -45,4 +45,4 @@ jobs:
       url: ${{ steps.deployment.outputs.page_url }}
     steps:
       - id: deployment
-        uses: actions/deploy-pages@v4
+        uses: actions/deploy-pages@v5
