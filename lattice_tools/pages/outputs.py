@@ -8,6 +8,7 @@ from nbformat import NotebookNode
 from nbformat.v4 import new_output
 
 from .._base.html import render
+from .._base.phrases import joined, parted
 
 Output = dict[str, Any]
 
@@ -35,13 +36,12 @@ def is_unseen(output: Output) -> bool:
 def origin_in(output: Output) -> Origin | None:
     """Return what an output names, if it is a "Recorded on" line."""
     found = _RECORDED.fullmatch(_plain_text(output))
-    return Origin(found[1].split(" and "), found[2].split(", ")) if found else None
+    return Origin(parted(found[1]), found[2].split(", ")) if found else None
 
 
 def one_line(origins: list[Origin]) -> dict[str, str]:
     """Join several lines into one, as text and as HTML. The tooltip names the files."""
-    *others, last = dict.fromkeys(name for origin in origins for name in origin.data_sets)
-    data_sets = f"{', '.join(others)} and {last}" if others else last
+    data_sets = joined(name for origin in origins for name in origin.data_sets)
     files = list(dict.fromkeys(file for origin in origins for file in origin.files))
     place = f"{len(files)} files in data/results" if len(files) > 1 else files[0]
     text = f"Recorded on {data_sets} ({place})."

@@ -76,7 +76,7 @@ def table(data: Any, decimals: int = 1, index: bool = True, **frame: Any) -> Non
         if value is None:
             return "–"
         if isinstance(value, float | np.floating):
-            return "–" if np.isnan(value) else f"{value:,.{decimals}f}"
+            return "–" if np.isnan(value) else f"{value:z,.{decimals}f}"
         return f"{value:,}" if isinstance(value, int | np.integer) else str(value)
 
     texts = pd.DataFrame(data, **frame).map(cell)

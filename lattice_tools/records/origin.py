@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from .._base.html import render
 from .._base.outputs import show
+from .._base.phrases import joined
 
 
 class _Heard(NamedTuple):
@@ -55,7 +56,7 @@ def say_live(data: str, reason: str, recorded_on: str | None) -> None:
 
 def _show_recorded(records: dict[str, str]) -> None:
     """Show readers a short line. The snapshot keeps every file's name."""
-    data = " and ".join(dict.fromkeys(records.values()))
+    data = joined(records.values())
     files = ", ".join(f"data/results/{name}.json" for name in records)
     brief = files if len(records) == 1 else f"{len(records)} files in data/results"
     html = render("outputs", "recorded", f"Recorded on {data} ({brief}).")
