@@ -21,8 +21,8 @@ from lattice_core.images import conversion
 from lattice_tools.cli import book, evaluate, main
 from lattice_tools.datasets import photograph, photograph_path
 from lattice_tools.evaluation import Evaluation
-from lattice_tools.pages import folder as pages_folder
-from lattice_tools.pages.written import content_hash
+from lattice_tools.upgrade import written
+from lattice_tools.upgrade.written import content_hash
 
 
 def run(*arguments):
@@ -419,7 +419,7 @@ def test_book_brings_the_unchanged_files_of_an_older_folder_up_to_date(tmp_path,
     older = {"book/lattice/keys.md": b"old", "book/index.md": b"old", "data/results/x.json": b""}
     manifest = {name: content_hash(content) for name, content in older.items()}
     (tmp_path / "first.json").write_text(json.dumps(manifest))
-    monkeypatch.setattr(pages_folder, "_FIRST_MANIFEST", tmp_path / "first.json")
+    monkeypatch.setattr(written, "_FIRST_MANIFEST", tmp_path / "first.json")
     mine = {"book/index.md": b"mine", "_config.yml": b"mine: lattice_tools.pages.extension"}
     for name, content in (older | mine).items():
         (tmp_path / "out" / name).parent.mkdir(parents=True, exist_ok=True)

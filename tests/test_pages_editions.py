@@ -6,10 +6,9 @@ import re
 import pytest
 from small_book import build, prose, replace, write_book
 
-from lattice_tools.pages import folder as book_folder
 from lattice_tools.pages.copies import START, write_copies
-from lattice_tools.pages.folder import write_folder
-from lattice_tools.pages.written import MANIFEST
+from lattice_tools.pages.folder import _FIRST_MARK, write_folder
+from lattice_tools.upgrade.written import MANIFEST
 
 # This page was in the last release whose folders did not list their files.
 OLD = "beyond/observer"
@@ -95,9 +94,9 @@ def folder(root, tmp_path):
 
 def test_unchanged_files_leave_a_folder_that_has_no_manifest(root, folder, tmp_path, monkeypatch):
     first = (folder / MANIFEST).rename(tmp_path / "first.json")
-    monkeypatch.setattr(book_folder, "_FIRST_MANIFEST", first)
-    (folder / "book/lattice").mkdir()
-    (folder / "book/lattice/keys.md").write_text("The mark of a folder that we wrote.")
+    monkeypatch.setattr("lattice_tools.upgrade.written._FIRST_MANIFEST", first)
+    (folder / _FIRST_MARK).parent.mkdir()
+    (folder / _FIRST_MARK).write_text("The mark of a folder that we wrote.")
     assert write_folder(folder, root).removed == [f"book/{OLD}.md", "data/results/observer.json"]
     assert not (folder / f"book/{OLD}.md").exists()
     assert write_folder(folder, root).messages(folder) == []

@@ -12,10 +12,10 @@ from nbformat.v4 import new_code_cell, new_notebook
 
 from lattice_tools.cli import main
 from lattice_tools.pages.copies import write_copies
-from lattice_tools.pages.written import MANIFEST, file_hash
 from lattice_tools.report import notebook as reports
 from lattice_tools.upgrade import upgraded
 from lattice_tools.upgrade.imports import MOVED
+from lattice_tools.upgrade.written import MANIFEST, file_hash
 
 PROGRAMS = [
     "from lattice_core.rates import Estimate; Estimate",

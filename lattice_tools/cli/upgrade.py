@@ -14,7 +14,7 @@ from lattice_core._base.atomic import replacing
 )
 @click.option("--check", is_flag=True, help="Only name the files that would change.")
 def upgrade(paths: Sequence[Path], check: bool) -> None:
-    """Rewrite the import paths that have moved, in your scripts, notebooks and chapters.
+    """Rewrite the imports and links that have moved, in your scripts, notebooks and chapters.
 
     Each PATH is a file or a folder. Files are changed in place. Pages of the book that you have
     not changed are left for `lattice lab` or `lattice book` to replace.
@@ -23,8 +23,8 @@ def upgrade(paths: Sequence[Path], check: bool) -> None:
     Example:
       lattice upgrade notebooks analysis.py
     """
-    from ..pages.written import is_unchanged_page
     from ..upgrade import programs_in, upgraded_file
+    from ..upgrade.written import is_unchanged_page
 
     files = dict.fromkeys(file for path in paths for file in programs_in(path))
     outdated = {file: content for file in files if (content := upgraded_file(file))}

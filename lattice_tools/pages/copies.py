@@ -12,12 +12,11 @@ from nbformat.v4 import new_markdown_cell
 from lattice_core._base.atomic import replacing
 
 from ..resources import ROOT
+from ..upgrade.written import first_manifest, is_changed_copy, json_hash, text_hash
 from . import sources
-from .folder import first_manifest
 from .notebooks import for_lab
 from .start_page import start_page
 from .update import Update
-from .written import is_changed_copy, json_hash, text_hash
 
 START = "start.ipynb"
 
@@ -44,7 +43,9 @@ def write_copies(folder: str | os.PathLike, root: Path = ROOT) -> Copies:
     parts = sources.parts(root)
     pages = [page for part in parts.values() for page in part]
     names = {page: page.relative_to(book).with_suffix(".ipynb").as_posix() for page in pages}
-    former = [name for name in _written_earlier(folder) if name not in names.values()]
+    listed = _listed(folder)
+    former = [name for name in listed or _first_listing() if name not in names.values()]
+    missing = [name for name in listed if not (folder / name).exists()]
 
     copies = Copies()
     copies.start, start = _choose_start(folder, parts, names, former)
@@ -61,6 +62,8 @@ def write_copies(folder: str | os.PathLike, root: Path = ROOT) -> Copies:
         if is_changed_copy(folder / name):
             copies.kept.append(name)
         else:
+            if name in missing:
+                copies.restored.append(name)
             _write(notebook, folder / name)
     for name in former:
         if name in notebooks or not (folder / name).exists():
@@ -68,16 +71,19 @@ def write_copies(folder: str | os.PathLike, root: Path = ROOT) -> Copies:
         if is_changed_copy(folder / name):
             copies.retired.append(name)
         else:
-            (folder / name).unlink()
-            copies.removed.append(name)
+            copies.remove(folder, name)
     with replacing(folder / _LISTING) as file:
         file.write(json.dumps([*notebooks, *copies.retired], indent=0).encode())
     return copies
 
 
-def _written_earlier(folder: Path) -> list[str]:
-    if (folder / _LISTING).exists():
-        return json.loads((folder / _LISTING).read_bytes())
+def _listed(folder: Path) -> list[str]:
+    listing = folder / _LISTING
+    return json.loads(listing.read_bytes()) if listing.exists() else []
+
+
+def _first_listing() -> list[str]:
+    """Name the notebooks of the last release whose folders had no listing."""
     pages = [Path(name) for name in first_manifest() if name.endswith(".md")]
     return [START, *(page.relative_to("book").with_suffix(".ipynb").as_posix() for page in pages)]
 

@@ -17,24 +17,33 @@ from sphinx.transforms.post_transforms import SphinxPostTransform
 from sphinx.util import docname_join, logging
 
 from .._base.html import render
-from .folder import read_manifest, read_retired
-from .written import MANIFEST
+from ..resources import moved_pages
+from ..upgrade.written import MANIFEST, read_manifest
+from .folder import read_retired
 
 _LOGGER = logging.getLogger(__name__)
 
 
 class OutdatedLinks(SphinxPostTransform):
-    """Turns a link to an absent page into text, and one to an absent heading into its page's."""
+    """Leads a link to an absent page to its successor, or else turns it into text.
+
+    A link to an absent heading leads to the top of its page.
+    """
 
     default_priority = 5  # MyST resolves links at 9
 
     def run(self, **kwargs: Any) -> None:
         names = read_manifest(Path(self.env.srcdir))
         ours = {name.removesuffix(".md") for name in names if name.endswith(".md")}
+        moved = moved_pages(Path(self.env.srcdir))
+        successors = {f"book/{old}": f"book/{new}" for old, new in moved.items()}
         for link in list(self.document.findall(pending_xref)):
             page = self.linked_page(link)
             if page not in ours:
                 continue
+            if page not in self.env.found_docs and successors.get(page) in self.env.found_docs:
+                page = successors[page]
+                link.attributes |= {"reftype": "myst", "refdomain": "doc", "reftarget": page}
             if page not in self.env.found_docs:
                 _LOGGER.info(f"{self.env.docname} links to {page}, which is not in this build")
                 link.replace_self(nodes.emphasis(text=link.astext() or page))

@@ -7,23 +7,23 @@ from lattice_core._base.atomic import replacing
 
 from ..folders import walk
 from ..resources import ROOT
+from ..upgrade.written import MANIFEST, content_hash, file_hash, read_manifest
 from .update import Update
-from .written import MANIFEST, content_hash, file_hash
 
 _RETIRED = ".retired.json"
 
-# The manifest of the last release whose folders had none.
-_FIRST_MANIFEST = Path(__file__).with_name("first_manifest.json")
+# The folders that have no manifest are known by this page, under the name that it had then.
+_FIRST_MARK = "book/lattice/keys.md"
 
 _PAGE_SUFFIXES = ".md", ".ipynb"
 
 
 def write_folder(folder: Path, root: Path = ROOT) -> Update:
     """Write the book into a folder, or bring it up to date. Changed files are never touched."""
-    _check_folder(folder)
     update = Update()
     if folder.resolve() == root:
         return update
+    _check_folder(folder)
     written = read_manifest(folder)
     sources = _sources(root)
     for name, content in sources.items():
@@ -31,6 +31,8 @@ def write_folder(folder: Path, root: Path = ROOT) -> Update:
         if current not in (None, wanted, written.get(name)):
             update.kept.append(name)
         elif current != wanted:
+            if current is None and name in written and (folder / MANIFEST).exists():
+                update.restored.append(name)
             _write(folder / name, content)
     former = {name: digest for name, digest in written.items() if name not in sources}
     _clear_away(folder, former, update)
@@ -40,19 +42,6 @@ def write_folder(folder: Path, root: Path = ROOT) -> Update:
     return update
 
 
-def read_manifest(folder: Path) -> dict[str, str]:
-    """Return the hash of each file that we have ever written into a folder."""
-    manifest = folder / MANIFEST
-    if manifest.exists():
-        return json.loads(manifest.read_bytes())
-    return first_manifest() if (folder / "book").exists() else {}
-
-
-def first_manifest() -> dict[str, str]:
-    """Return the hash of each file of the last release whose folders had no manifest."""
-    return json.loads(_FIRST_MANIFEST.read_bytes())
-
-
 def read_retired(folder: Path) -> list[str]:
     """Name the files that the reader has changed and the book no longer has."""
     listing = folder / _RETIRED
@@ -60,7 +49,7 @@ def read_retired(folder: Path) -> list[str]:
 
 
 def _check_folder(folder: Path) -> None:
-    has_book = (folder / "book/lattice/keys.md").exists() and (folder / "data/results").is_dir()
+    has_book = (folder / _FIRST_MARK).exists() and (folder / "data/results").is_dir()
     is_ours = has_book or (folder / MANIFEST).exists()
     if folder.exists() and not is_ours and any(folder.iterdir()):
         raise ValueError(f"{folder} holds other files; name a new or empty folder")
@@ -75,8 +64,7 @@ def _clear_away(folder: Path, former: dict[str, str], update: Update) -> None:
     has_changed_page = any(name.endswith(_PAGE_SUFFIXES) for name in update.kept + update.retired)
     for name in unchanged:
         if name.endswith(_PAGE_SUFFIXES) or not has_changed_page:
-            (folder / name).unlink()
-            update.removed.append(name)
+            update.remove(folder, name)
     for name in update.removed:
         if name.endswith(".md"):
             (folder / "_build/html" / name).with_suffix(".html").unlink(missing_ok=True)

@@ -27,10 +27,12 @@ _RESTORING = """\
 A notebook that you have changed is never overwritten. To have the original again, rename yours in
 the file browser, or delete it, and run this cell. It writes every notebook that is missing."""
 _RESTORE = """\
+from pathlib import Path
+
 from lattice_tools.pages.copies import write_copies
 
-update = write_copies(".")
-print("Kept as you changed them:", *update.kept + update.retired or ["none"])"""
+messages = write_copies(".").messages(Path())
+print(*messages or ["No notebook is missing or changed."], sep="\\n")"""
 
 
 def start_page(

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from .._base.outputs import show
-from ..resources import ROOT
+from ..resources import ROOT, moved_pages
 
 _UNSEEN = '<span class="unseen" hidden></span>'
 _QUOTED = "quoted: "
@@ -46,7 +46,8 @@ def quotes_in(notebook: dict[str, Any]) -> dict[str, str]:
 
 
 def quoted(chapter: str) -> dict[str, str]:
-    """Return what a chapter of the book, such as ``"lattice/table"``, quotes when unchanged."""
+    """Return what a chapter of the book, named by its path below ``book``, quotes unchanged."""
+    chapter = moved_pages().get(chapter, chapter)
     return quotes_in(json.loads((ROOT / "book" / f"{chapter}.ipynb").read_text("utf-8")))
 
 

@@ -7,9 +7,13 @@ from pathlib import Path
 from typing import Any
 
 from ..report import notebook as reports
+from ..resources import moved_pages
 from .imports import upgraded
+from .links import relinked, relisted
 
 _SUFFIXES = ".py", ".ipynb", ".md", ".yml"
+# A file with none of these has no import, link or table of contents to upgrade.
+_SIGNS = "lattice_", "](", "{doc}", "- file:"
 _BYTE_ORDER_MARK = "\ufeff"
 # Installed packages, built pages and this library are not the reader's programs.
 _ENVIRONMENT_MARKS = {"pyvenv.cfg", "conda-meta"}
@@ -31,11 +35,11 @@ def programs_in(path: Path) -> Iterator[Path]:
 def upgraded_file(path: Path) -> bytes | None:
     """Return what a file should hold, or None if it needs no change."""
     text = path.read_bytes().decode("utf-8", "surrogateescape")  # which keeps any other encoding
-    if "lattice_" not in text:
+    if not any(sign in text for sign in _SIGNS):
         return None
     mark = _BYTE_ORDER_MARK if text.startswith(_BYTE_ORDER_MARK) else ""
     text = text.removeprefix(mark)
-    new = _upgraded_notebook(text, path) if path.suffix == ".ipynb" else upgraded([text])[0]
+    new = _upgraded_notebook(text, path) if path.suffix == ".ipynb" else _upgraded([text], path)[0]
     return None if new == text else (mark + new).encode("utf-8", "surrogateescape")
 
 
@@ -47,13 +51,20 @@ def needs_upgrade(path: Path) -> bool:
         return False
 
 
+def _upgraded(sources: list[str], path: Path) -> list[str]:
+    """Upgrade the pieces of one file."""
+    mend = relisted if path.name == "_toc.yml" else relinked
+    moved = moved_pages()
+    return [mend(source, path.parent, moved) for source in upgraded(sources)]
+
+
 def _upgraded_notebook(text: str, path: Path) -> str:
     try:
         notebook: dict[str, Any] = json.loads(text)
         old = ["".join(cell["source"]) for cell in notebook["cells"]]
     except (ValueError, KeyError, TypeError):
         raise ValueError(f"{path}: damaged, or not a notebook") from None
-    new = upgraded(old)
+    new = _upgraded(old, path)
     if new == old:
         return text
     is_unedited_report = reports.is_as_written(notebook)

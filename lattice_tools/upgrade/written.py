@@ -9,15 +9,29 @@ from typing import Any
 #: left the book.
 MANIFEST = ".written.json"
 
+# The manifest of the last release whose folders had none.
+_FIRST_MANIFEST = Path(__file__).with_name("first_manifest.json")
+
+
+def read_manifest(folder: Path) -> dict[str, str]:
+    """Return the hash of each file that we have ever written into a folder."""
+    manifest = folder / MANIFEST
+    if manifest.exists():
+        return json.loads(manifest.read_bytes())
+    return first_manifest() if (folder / "book").exists() else {}
+
+
+def first_manifest() -> dict[str, str]:
+    """Return the hash of each file of the last release whose folders had no manifest."""
+    return json.loads(_FIRST_MANIFEST.read_bytes())
+
 
 def is_unchanged_page(path: Path) -> bool:
     """Say whether ``lattice lab`` or ``lattice book`` wrote a file, and may replace it."""
     file = path.resolve()
     for folder in file.parents:
-        if (folder / MANIFEST).exists():
-            written = json.loads((folder / MANIFEST).read_bytes())
-            if written.get(file.relative_to(folder).as_posix()) == file_hash(file):
-                return True
+        if read_manifest(folder).get(file.relative_to(folder).as_posix()) == file_hash(file):
+            return True
     return not is_changed_copy(file)
 
 
