@@ -16,11 +16,11 @@ html:
   home_page_in_navbar: true
 
 launch_buttons:
-  binderhub_url: ""
+  binderhub_url: "" # the extension adds its own button
 
 sphinx:
   config:
-    # The address for the repository button and the downloads. The Pages workflow fills it in.
+    # For the repository button, Binder and the downloads. The Pages workflow fills it in.
     repository_url: ""
     # In place of Jupyter Book's list, whose sphinx_thebe raises a script error on every page.
     extensions:

@@ -1,5 +1,6 @@
 """Classification rates, and estimates with their bootstrap intervals."""
 
+import re
 from collections.abc import Iterable
 from typing import Self
 
@@ -62,7 +63,8 @@ class Estimate:
         return Estimate(self.value - other.value, self.draws - other.draws)
 
     def __format__(self, form: str) -> str:
-        value, low, high = (format(x, form or ".1f") for x in (self.value, self.low, self.high))
+        form = re.sub(r"^([+ -]?)z?", r"\1z", form or ".1f")  # the z keeps a minus off a zero
+        value, low, high = (format(x, form) for x in (self.value, self.low, self.high))
         return f"{value} ({low} to {high})".replace("-", "−")
 
     def __repr__(self) -> str:

@@ -140,6 +140,24 @@ Because of the grid.
 
 Run `lattice train`, and then `lattice train` again. Each lattice trains on the training images.
 
+## Spelling
+
+A naive quantization of colour gives the neighbours $\\alpha$ and $\\frac{{a}}{{b}}$ one centre.
+
+$$ {" + ".join(f"x_{n}" for n in range(10))} + \\text{{as far as anybody can count}} $$
+
+$$ y = 1 $$
+
+```python
+print({".".join(["attribute"] * 20)})
+```
+
+Stride
+: The distance between patches.
+
+Tf-idf
+: A word's weight.
+
 ## lattice train
 
 Give it a folder with two classes.
@@ -160,6 +178,9 @@ class Model:
     coef_, intercept_ : ndarray
         The weights.
     """
+
+    def __init__(self, cells=4, sizes=(16, 32), stride=1, levels=4, homogeneity=4.0, colour=False):
+        pass
 
     @property
     def cell(self):

@@ -2,19 +2,26 @@
 
 import ast
 import re
+from pathlib import Path
+from urllib.parse import parse_qs, urlsplit
 
 import jupytext
 import nbformat
+import numpy as np
 import pytest
 from check_platform import problem
 from click.testing import CliRunner
 from small_book import prose, replace, write_book
 
+from lattice_tools._base.outputs import collecting
 from lattice_tools.cli import lab, main
 from lattice_tools.pages import sources
+from lattice_tools.pages.buttons import binder_address
 from lattice_tools.pages.copies import START, write_copies
 from lattice_tools.pages.server import trust_plain_numbers
-from lattice_tools.plots.page import quotes_in
+from lattice_tools.plots.page import quotes_in, table
+from lattice_tools.rates import Estimate
+from lattice_tools.records import origin
 from lattice_tools.resources import ROOT
 
 PAGES = [page for part in sources.parts(ROOT).values() for page in part]
@@ -137,6 +144,38 @@ def test_no_cell_needs_a_solution_since_the_copies_do_not_run_it():
         solutions = [cell for cell in cells if "solution" in cell.metadata.get("tags", [])]
         defined, used = names_in([cell for cell in cells if cell not in solutions])
         assert not (used - defined) & names_in(solutions)[0], page
+
+
+def test_the_start_page_says_what_it_has_restored(root, tmp_path, monkeypatch, capsys):
+    monkeypatch.setattr(write_copies, "__defaults__", (root,))
+    write_copies(tmp_path / "mine")
+    monkeypatch.chdir(tmp_path / "mine")
+    restore = nbformat.read(START, 4).cells[-1].source
+    Path("index.ipynb").rename("my index.ipynb")
+    for said in "Restored: index.ipynb\n", "No notebook is missing or changed.\n":
+        exec(restore, {})
+        assert capsys.readouterr().out == said
+
+
+@pytest.mark.parametrize("ending", ["", "/", ".git"])
+def test_binder_opens_a_copy_that_its_build_has_written(copies, ending):
+    page = PAGES[1].relative_to(ROOT).with_suffix("").as_posix()
+    address = urlsplit(binder_address(f"https://github.com/someone/words{ending}", page))
+    assert address.path == "/v2/gh/someone/words/HEAD"
+    folder, name = parse_qs(address.query)["urlpath"][0].removeprefix("lab/tree/").split("/", 1)
+    assert f"lattice lab {folder} --no-start" in (ROOT / "postBuild").read_text("utf-8")
+    assert nbformat.read(copies / name, 4).metadata.kernelspec.name == "python3"
+
+
+def test_outputs_list_three_data_sets_with_a_comma_and_put_no_minus_before_a_zero():
+    with collecting() as shown:
+        with origin.together():
+            for name in "Graz-02", "MSRC", "KTH-TIPS", "MSRC":
+                origin.say_recorded(name, name)
+        table({"gain": [-0.04, -0.06]}, index=False)
+    assert shown[0].text.startswith("Recorded on Graz-02, MSRC and KTH-TIPS (")
+    assert shown[1].text.split() == ["gain", "0.0", "-0.1"]
+    assert f"{Estimate(-0.04, np.full(9, -0.06)):+.1f}" == "+0.0 (−0.1 to −0.1)"
 
 
 def test_copies_never_go_among_the_sources(root):

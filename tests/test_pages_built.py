@@ -3,6 +3,7 @@
 import re
 import shutil
 import subprocess
+from urllib.parse import urlencode
 
 import nbformat
 import pytest
@@ -16,6 +17,14 @@ from lattice_tools.resources import ROOT
 
 PHONE = {"width": 390, "height": 800}
 REPOSITORY = "https://example.org/someone/visual-words"
+# The theme scrolls smoothly, so a jump takes a while.
+UNTIL_STILL = """async () => {
+  let before;
+  do {
+    before = scrollY;
+    await new Promise((resolve) => setTimeout(resolve, 300));
+  } while (scrollY !== before);
+}"""
 # The contrast ratio of WCAG 2 between each element's text and the first opaque ground behind it.
 CONTRASTS = """elements => {
   const channels = (colour) => colour.match(/[\\d.]+/g).map(Number);
@@ -102,6 +111,37 @@ def test_the_menu_the_contents_and_enlarging_work_on_a_phone(page):
     expect(page.locator("dialog").get_by_role("link", name="Notes")).to_be_in_viewport()
 
 
+@pytest.mark.parametrize("way", ["Escape", "Close", "Back"])
+def test_closing_a_figure_keeps_the_place_at_an_address_with_a_section(page, way):
+    page.set_viewport_size(PHONE)
+    address = f"{page.url}#the-result"
+    page.goto("about:blank")
+    page.goto(address)
+    page.evaluate(UNTIL_STILL)
+    page.locator("figure img").click()
+    place = page.evaluate("scrollY")
+    {
+        "Escape": lambda: page.keyboard.press("Escape"),
+        "Close": page.get_by_role("button", name="Close").click,
+        "Back": page.go_back,
+    }[way]()
+    page.wait_for_function("!history.state?.enlarged && history.scrollRestoration === 'auto'")
+    page.evaluate(UNTIL_STILL)
+    expect(page.locator("dialog.enlarged")).to_have_count(0)
+    assert page.url == address and page.evaluate("scrollY") == place
+
+
+def test_on_a_phone_a_wide_formula_says_that_it_scrolls_and_long_code_is_whole(page, site):
+    page.set_viewport_size(PHONE)
+    page.goto((site / "book/more/notes.html").as_uri())
+    expect(page.locator("div.math mjx-container")).to_have_count(2)
+    expect(page.locator(".scroll-hint:visible + div.math .more-to-the-right")).to_have_count(1)
+    expect(page.locator(".scroll-hint:visible")).to_have_count(1)
+    assert page.locator("#spelling pre").evaluate("box => box.scrollWidth <= box.clientWidth")
+    page.set_viewport_size({"width": 1400, "height": 800})
+    expect(page.locator(".scroll-hint:visible")).to_have_count(0)
+
+
 def test_on_a_phone_a_wide_table_says_that_it_scrolls_and_code_keeps_its_indentation(page):
     page.set_viewport_size(PHONE)
     expect(page.locator(".scroll-hint:visible")).to_have_count(1)
@@ -139,8 +179,51 @@ def test_the_one_search_box_finds_a_section_with_an_excerpt_and_highlights(page)
     expect(page.locator("#lattice-train .highlighted").first).to_be_in_viewport()
 
 
+def search(page, site, query):
+    page.goto(f"{(site / 'search.html').as_uri()}?{urlencode({'q': query})}")
+    expect(page.locator("#search-results .search-summary")).to_be_visible()
+    return page.locator("#search-results li")
+
+
+def test_on_a_phone_the_search_gives_readable_excerpts_and_the_entry_itself(page, site):
+    page.set_viewport_size(PHONE)
+    for query, title, excerpt in [
+        ("Model", "made_up.Model", "A model."),
+        ("homogeneity", "made_up.Model", "stride=1, levels=4, homogeneity=4.0"),
+        ("attribute", "Spelling", "attribute.attribute"),
+        ("naive", "Spelling", "the neighbours α and […] one centre."),
+        ("stride", "Stride", "The distance between patches."),
+        ("tf-idf", "Tf-idf", "A word’s weight."),
+    ]:
+        best = search(page, site, query).first
+        expect(best.get_by_role("link")).to_have_text(f"Notes › {title}")
+        expect(best.locator("p")).to_contain_text(excerpt)
+        assert "\\" not in best.inner_text()
+        assert best.evaluate("item => item.scrollWidth") <= PHONE["width"]
+    best.get_by_role("link").click()
+    expect(page.locator("dt", has_text="Tf-idf")).to_be_in_viewport()
+
+
+def test_the_search_knows_other_spellings_and_marks_ours(page, site):
+    for theirs, ours in {
+        "color": "colour",
+        "neighbors": "neighbours",
+        "quantisation": "quantization",
+        "naïve": "naive",
+        "Centered": "centre",
+    }.items():
+        results = search(page, site, f"{theirs} gives")
+        expect(results.get_by_role("link")).to_have_text(["Notes › Spelling"])
+        expect(results.locator(".highlighted", has_text=ours)).to_be_visible()
+    results.get_by_role("link").click()
+    expect(page.locator("#spelling .highlighted", has_text="centre")).to_be_in_viewport()
+
+
 def test_the_slider_moves_and_the_quiz_marks_the_wrong_choice(page):
-    page.locator(".slider input").press("End")
+    slider = page.get_by_role("slider", name="Shade", exact=True)
+    expect(slider).to_have_attribute("aria-valuetext", "black")
+    slider.press("End")
+    expect(slider).to_have_attribute("aria-valuetext", "white")
     expect(page.locator(".slider img:visible")).to_have_attribute("alt", "Shade: white")
     page.get_by_role("button", name="day").click()
     expect(page.get_by_role("button", name="✗ day")).to_have_css("border-top-style", "dashed")
@@ -168,6 +251,15 @@ def test_the_download_is_a_notebook_for_any_viewer(page):
     outputs = [output.data for cell in notebook.cells for output in cell.get("outputs", [])]
     assert ["image/png" in output for output in outputs] == [False, True] + [False] * 8
     assert outputs[4]["text/plain"] == RECORDED[0] and "Passed." not in str(notebook)
+
+
+def test_a_chapter_offers_binder_and_a_page_without_code_does_not(page):
+    address = "https://mybinder.org/v2/git/https%3A%2F%2Fexample.org%2Fsomeone%2Fvisual-words"
+    address += "/HEAD?urlpath=lab%2Ftree%2Fnotebooks%2Findex.ipynb"
+    expect(page.locator(".btn-binder-button")).to_have_attribute("href", address)
+    page.get_by_role("link", name="the evidence").click()
+    expect(page.locator(".btn-source-repository-button")).to_be_visible()
+    expect(page.locator(".btn-binder-button")).to_have_count(0)
 
 
 def test_without_a_repository_the_download_says_to_install_from_a_clone(site):
@@ -207,7 +299,7 @@ def test_a_build_runs_only_what_changed_and_a_failed_page_fails_again(tmp_path):
 
 
 def test_the_library_and_the_data_sets_count_among_a_pages_inputs(tmp_path, monkeypatch):
-    library = shutil.copytree(freshness._PACKAGES[0] / "plots", tmp_path / "library")
+    library = shutil.copytree(freshness._PACKAGES[1] / "plots", tmp_path / "library")
     monkeypatch.setattr(freshness, "_PACKAGES", [library])
     (tmp_path / "sets").mkdir()
     before = freshness._surroundings(tmp_path)

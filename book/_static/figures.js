@@ -16,10 +16,15 @@ function enlarge(picture) {
   document.body.append(dialog);
   dialog.showModal();
   // With a step of its own in the history, Back closes the figure and stays on the page.
+  // The return from that step must not scroll, or it would go to the section in the address.
+  history.scrollRestoration = "manual";
   history.pushState({ enlarged: true }, "");
 }
 
-window.addEventListener("popstate", () => document.querySelector("dialog.enlarged")?.close());
+window.addEventListener("popstate", () => {
+  document.querySelector("dialog.enlarged")?.close();
+  setTimeout(() => (history.scrollRestoration = "auto")); // once the browser has left the step
+});
 
 document.addEventListener("DOMContentLoaded", () => {
   for (const picture of document.querySelectorAll(".cell_output img:not(.quiz img)")) {

@@ -3,33 +3,55 @@
 
 const MOST_RESULTS = 40;
 const EXCERPT_LENGTH = 240;
-const WORD = /([\p{Letter}\p{Number}]+)/u;
+const WORD = /([\p{Letter}\p{Mark}\p{Number}]+)/u;
 const WEIGHTS = { wholeHeading: 20, phrase: 6, inHeading: 4, inPageTitle: 1 };
 
-const stemmer = new Stemmer();
-const knownStems = new Map();
+// Each rule joins a British and an American spelling. The query and the text both go through them.
+const SPELLINGS = [
+  [/(?<=\w{3})our/, "or"], // colour, neighbours
+  [/(?<=\w{2}[iy])z/, "s"], // quantization, analyze
+  [/(?<=\w{2}[bt])re(?=s?$)/, "er"], // centre, metres
+  [/(?<=\w{2}[bt])r(?=ed$|ing$)/, "er"], // centred
+  [/^grey/, "gray"],
+  [/^artefact/, "artifact"],
+  [/^licence/, "license"],
+  [/^learnt$/, "learned"],
+];
 
-function stem(word) {
-  if (!knownStems.has(word)) knownStems.set(word, stemmer.stemWord(word.toLowerCase()));
-  return knownStems.get(word);
+function cached(compute) {
+  const known = new Map();
+  return (word) => known.get(word) ?? known.set(word, compute(word)).get(word);
 }
+
+// Return a word in lower case, without accents, and in one spelling.
+const plain = cached((word) => {
+  const bare = word.toLowerCase().normalize("NFKD").replace(/\p{Mark}/gu, "");
+  return SPELLINGS.reduce((text, [pattern, spelling]) => text.replace(pattern, spelling), bare);
+});
+
+const stemmer = new Stemmer();
+const stem = cached((word) => stemmer.stemWord(word));
 
 // After a split at WORD, the words are at the odd places.
 function wordsOf(text) {
   return text.split(WORD).filter((_, place) => place % 2 === 1);
 }
 
+function phraseOf(words) {
+  return words.map(plain).join(" ");
+}
+
 function parseQuery(text) {
   const words = wordsOf(text.toLowerCase());
   const telling = words.filter((word) => !stopwords.includes(word));
   const sought = telling.length > 0 ? telling : words;
-  return { phrase: words.join(" "), words: sought };
+  return { phrase: phraseOf(words), words: sought.map(plain) };
 }
 
 // A word matches another form of itself. From four letters on, it also matches as a beginning.
 function matches(word, sought) {
-  const isBeginning = sought.length >= 4 && word.toLowerCase().startsWith(sought);
-  return isBeginning || stem(word) === stem(sought);
+  const isBeginning = sought.length >= 4 && plain(word).startsWith(sought);
+  return isBeginning || stem(plain(word)) === stem(sought);
 }
 
 function countMatches(words, sought) {
@@ -37,15 +59,22 @@ function countMatches(words, sought) {
 }
 
 function countPhrase(words, phrase) {
-  return ` ${words.join(" ")} `.toLowerCase().split(` ${phrase} `).length - 1;
+  return ` ${phraseOf(words)} `.split(` ${phrase} `).length - 1;
+}
+
+function allWords(section) {
+  return wordsOf(`${section.heading} ${section.prose} ${section.code}`);
+}
+
+// The heading of an object is its dotted path, of which only the last part is its own name.
+function ownName(heading) {
+  return heading.split(/\.(?=[A-Za-z_])/).at(-1);
 }
 
 // A section scores 0 unless it has every word. Repeats count less and less.
 function score(section, query) {
-  // The heading of an object is its dotted path, of which only the last part is its own name.
-  const name = section.heading.split(/\.(?=[A-Za-z_])/).at(-1);
-  const [page, heading] = [section.page, name].map(wordsOf);
-  const all = wordsOf(`${section.heading} ${section.text}`);
+  const [page, heading] = [section.page, ownName(section.heading)].map(wordsOf);
+  const all = allWords(section);
   let total = 0;
   for (const sought of query.words) {
     const count = countMatches(all, sought);
@@ -56,7 +85,7 @@ function score(section, query) {
   }
   const phrases = countPhrase(all, query.phrase);
   total += (WEIGHTS.phrase * phrases) / (phrases + 1);
-  if (heading.join(" ").toLowerCase() === query.phrase) total += WEIGHTS.wholeHeading;
+  if (phraseOf(heading) === query.phrase) total += WEIGHTS.wholeHeading;
   return total;
 }
 
@@ -64,10 +93,21 @@ function isSought(word, query) {
   return query.words.some((sought) => matches(word, sought));
 }
 
-// Return the text around the whole phrase, or else around the first word that matches.
-function excerpt(text, query) {
-  let place = text.toLowerCase().indexOf(query.phrase);
-  if (place < 0) place = text.indexOf(wordsOf(text).find((word) => isSought(word, query)) ?? "");
+// Return where the whole phrase starts, or else the first word that matches, or else -1.
+function placeOf(text, query) {
+  const found = [...text.matchAll(new RegExp(WORD, "gu"))];
+  const words = found.map(([word]) => word);
+  const length = query.phrase.split(" ").length;
+  const phrase = found.find((_, n) => phraseOf(words.slice(n, n + length)) === query.phrase);
+  return (phrase ?? found.find(([word]) => isSought(word, query)))?.index ?? -1;
+}
+
+// Quote the prose, unless only the code has the words. If the heading has them, quote its start.
+function excerpt({ heading, prose, code }, query) {
+  const isNamed = countPhrase(wordsOf(ownName(heading)), query.phrase) > 0;
+  const isInCode = !isNamed && placeOf(prose, query) < 0 && placeOf(code, query) >= 0;
+  const text = isInCode ? code : prose;
+  const place = isNamed ? 0 : placeOf(text, query);
   const start = text.lastIndexOf(" ", place - EXCERPT_LENGTH / 3) + 1;
   const end = text.indexOf(" ", start + EXCERPT_LENGTH);
   const opening = start > 0 ? "… " : "";
@@ -85,13 +125,15 @@ function highlighted(text, query) {
   return text.split(WORD).map((piece) => (isSought(piece, query) ? mark(piece) : piece));
 }
 
-// On the page itself, book.js highlights the words that follow "?highlight=".
+// On the page itself, book.js highlights the words that follow "?highlight=", in its spelling.
 function resultItem(section, query) {
-  const { page, heading, url, anchor, text } = section;
+  const { page, heading, url, anchor } = section;
   const title = heading === page ? page : `${page} › ${heading}`;
-  const href = `${url}?highlight=${encodeURIComponent(query.words.join(" "))}#${anchor}`;
+  const words = new Set(allWords(section).map((word) => word.toLowerCase()));
+  const sought = [...words].filter((word) => isSought(word, query));
+  const href = `${url}?highlight=${encodeURIComponent(sought.join(" "))}#${anchor}`;
   const link = element("a", { href }, title);
-  const context = highlighted(excerpt(text, query), query);
+  const context = highlighted(excerpt(section, query), query);
   return element("li", {}, link, element("p", { className: "context" }, ...context));
 }
 

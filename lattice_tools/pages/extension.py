@@ -9,14 +9,14 @@ from sphinx.application import Sphinx
 from sphinx.config import Config
 
 from ..datasets.published import anchor_data_folder
-from .buttons import link_repository, offer_notebook
+from .buttons import link_repository, offer_binder, offer_notebook
 from .editions import allow_earlier_editions
 from .freshness import Freshness
 from .rendering import Renderer
 from .search import SectionIndex
 
 # They are in book/_static. A reader's changed _config.yml would not list a new one.
-_SCRIPTS = "code.js", "figures.js", "tables.js"
+_SCRIPTS = "code.js", "figures.js", "scrolling.js"
 
 
 def keep_colons(app: Sphinx, kind: str, name: str, _: Any, __: Any, lines: list[str]) -> None:
@@ -47,4 +47,5 @@ def setup(app: Sphinx) -> None:
     app.connect("config-inited", read_only_listed_pages, priority=950)
     app.connect("autodoc-process-docstring", keep_colons, priority=400)
     app.connect("html-page-context", offer_notebook, priority=600)
-    app.connect("html-page-context", link_repository, priority=601)
+    app.connect("html-page-context", offer_binder, priority=601)
+    app.connect("html-page-context", link_repository, priority=602)

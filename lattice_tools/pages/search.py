@@ -5,45 +5,85 @@ It also ignores the order of the words. ``book/_static/search.js`` takes its pla
 """
 
 import json
-from collections.abc import Iterator
+import re
 from pathlib import Path
 from typing import Any
 
 from docutils import nodes
+from docutils.utils.math import tex2unichar
 from sphinx import addnodes
 from sphinx.application import Sphinx
 
 _SCRIPT = "search-sections.js"
+_SYMBOLS = tex2unichar.mathalpha | tex2unichar.mathbin | tex2unichar.mathrel
 
 
 def _is_entry(node: nodes.Node) -> bool:
-    """Tell whether a node gets a result of its own: a section, or an object of the library."""
-    return isinstance(node, nodes.section | addnodes.desc)
+    """Tell whether a node gets a result: a section, a defined term or an object of the library."""
+    return isinstance(node, nodes.section | addnodes.desc) or _is_definition(node)
 
 
-def _pieces(node: nodes.Node) -> Iterator[str]:
-    """Yield the text below a node, without inner entries, HTML outputs and solutions."""
-    if isinstance(node, nodes.Text):
-        yield node.astext()
-    for child in node.children:
-        is_solution = isinstance(child, nodes.Element) and "tag_solution" in child["classes"]
-        if _is_entry(child) or is_solution or isinstance(child, nodes.raw | nodes.comment):
-            continue
-        yield from _pieces(child)
-        is_inline = isinstance(child, nodes.Inline | nodes.Text)
-        if not is_inline or isinstance(child, addnodes.desc_signature):
-            yield " "
+def _is_definition(node: nodes.Node) -> bool:
+    return isinstance(node, nodes.definition_list_item) and "myst" in node.parent["classes"]
+
+
+def _is_code(node: nodes.Node) -> bool:
+    return isinstance(node, nodes.literal_block | nodes.doctest_block | addnodes.desc_signature)
+
+
+def _is_unsearched(node: nodes.Node) -> bool:
+    """Tell whether a node is an inner entry, an HTML output, a comment or a solution."""
+    is_solution = isinstance(node, nodes.Element) and "tag_solution" in node["classes"]
+    return _is_entry(node) or is_solution or isinstance(node, nodes.raw | nodes.comment)
+
+
+def _readable(formula: str) -> str:
+    """Return a formula that needs no typesetting as text, and a mark of omission for any other."""
+    text = re.sub(r"\\([A-Za-z]+)", lambda name: _SYMBOLS.get(name[1], name[0]), formula)
+    return "[…]" if re.search(r"[\\{}^_]", text) else text
+
+
+def _gather(node: nodes.Node, prose: list[str], code: list[str]) -> None:
+    """Add the pieces of a node's text to the two lists."""
+    if _is_unsearched(node):
+        return
+    if _is_code(node):
+        code.append(f"{node.astext()} ")
+    elif isinstance(node, nodes.math | nodes.math_block):
+        prose.append(_readable(node.astext()))
+    elif isinstance(node, nodes.Text):
+        prose.append(node.astext())
+    else:
+        for child in node.children:
+            _gather(child, prose, code)
+    if not isinstance(node, nodes.Inline | nodes.Text):
+        prose.append(" ")
+
+
+def _text(pieces: list[str]) -> str:
+    return " ".join("".join(pieces).split())
 
 
 def _entry(node: Any) -> dict[str, str]:
-    """Return the anchor, the heading and the text of a section or an object."""
-    heading = node.children[0]
-    if isinstance(node, addnodes.desc):
-        anchor = title = heading["ids"][0] if heading["ids"] else ""
-    else:
-        anchor, title = node["ids"][0], heading.astext()
-    text = "".join(_pieces(node)).strip().removeprefix(title)
-    return {"anchor": anchor, "heading": title, "text": " ".join(text.split())}
+    """Return the anchor, the heading, the prose and the code of an entry."""
+    heading, *body = node.children
+    title: list[str] = []
+    prose: list[str] = []
+    code: list[str] = []
+    _gather(heading, title, code)
+    for child in body:
+        _gather(child, prose, code)
+    anchor = next(iter(heading["ids"] + node["ids"]), "")
+    name = anchor if isinstance(node, addnodes.desc) else _text(title)
+    return {"anchor": anchor, "heading": name, "prose": _text(prose), "code": _text(code)}
+
+
+def anchor_definitions(app: Sphinx, tree: nodes.document, page: str) -> None:
+    """Give each defined term an address, such as ``glossary.html#term-stride``."""
+    for definition in tree.findall(nodes.definition_list_item):
+        if _is_definition(definition):
+            term = definition.next_node(nodes.term)
+            term["ids"] = [nodes.make_id(f"term-{term.astext()}")]
 
 
 class SectionIndex:
@@ -51,6 +91,7 @@ class SectionIndex:
 
     def __init__(self, app: Sphinx) -> None:
         self.sections: list[dict[str, str]] = []
+        app.connect("doctree-resolved", anchor_definitions)
         app.connect("html-page-context", self.add_page)
         app.connect("build-finished", self.write)
 

@@ -1,4 +1,4 @@
-// A table that is wider than the page says so, and keeps its row names in view as it scrolls.
+// A table or a formula that is wider than the page says so. A table keeps its row names in view.
 
 function scrollingParent(table) {
   const parent = table.parentElement;
@@ -22,13 +22,12 @@ function markRowNames(table) {
   }
 }
 
-function watchTable(table) {
-  const box = scrollingParent(table);
+// Keep a hint above `place` for as long as the content is wider than its box.
+function watchWidth(content, box, place) {
   const hint = document.createElement("p");
   hint.className = "scroll-hint";
   hint.textContent = "Scroll sideways for more →";
-  box.before(hint);
-  markRowNames(table);
+  place.before(hint);
 
   function update() {
     const hiddenWidth = box.scrollWidth - box.clientWidth;
@@ -38,10 +37,30 @@ function watchTable(table) {
   }
   const observer = new ResizeObserver(update);
   observer.observe(box);
-  observer.observe(table);
+  observer.observe(content);
   box.addEventListener("scroll", update);
 }
 
+function watchTable(table) {
+  const box = scrollingParent(table);
+  markRowNames(table);
+  watchWidth(table, box, box);
+}
+
+// MathJax puts the box there some time after the page has loaded.
+function watchFormula(formula) {
+  const observer = new MutationObserver(watchOnceTypeset);
+  function watchOnceTypeset() {
+    const box = formula.querySelector("mjx-container");
+    if (!box) return;
+    observer.disconnect();
+    watchWidth(box.firstElementChild, box, formula);
+  }
+  observer.observe(formula, { childList: true });
+  watchOnceTypeset();
+}
+
 document.addEventListener("DOMContentLoaded", () => {
+  document.querySelectorAll("article div.math").forEach(watchFormula);
   document.querySelectorAll("article table").forEach(watchTable);
 });
