@@ -263,8 +263,8 @@ def test_closed_examples_leave_no_history_and_the_introduction_leads_on(visit):
         page.get_by_role("link", name="Back to the picture").dblclick()
         showing(page, 1)
         page.go_back()
-        page.get_by_role("button", name="Hand over").scroll_into_view_if_needed()
-        onward = page.get_by_role("button", name="Continue").last
+        expect(page.get_by_role("button", name="Hand over")).to_be_in_viewport(ratio=1)
+        onward = page.get_by_role("button", name="Continue").first
         expect(onward).to_be_in_viewport()
         onward.tap()
         assert showing(page, 1) == first
