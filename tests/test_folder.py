@@ -130,10 +130,9 @@ def test_faults_are_named(root, caplog):
         Folder(root / "absent")
     write(root / "cat/0_mask.png", pixels=np.eye(10, dtype=bool))
     assert not Folder(root).has_mask(root / "cat/0.jpg") and "0_mask.png: left out" in caplog.text
-    (root / "cat/0.jpg").write_text("no picture")
-    with pytest.raises(OSError, match="0.jpg: damaged"):
-        Folder(root)
-    write(root / "cat/0.jpg")
+    (root / "cat/cut.jpg").write_bytes((root / "cat/0.jpg").read_bytes()[:-200])
+    assert "cat/cut" not in names(Folder(root).train.paths + Folder(root).test.paths)
+    assert "Left out cat/cut.jpg: damaged" in caplog.text
     write(root / "emu/0.jpg")
     with pytest.raises(ValueError, match="'emu' needs at least 3"):
         Folder(root)

@@ -33,6 +33,8 @@ class Folder(DataSet):
     A folder that holds ``train`` and ``test``, each with the classes, keeps that split.
     A class called background, bg, negative, none or other is the background.
 
+    A file that cannot be read is left out, with a warning of one line.
+
     Masks are optional: `lattice_tools.folders.masks.sort_out` says how they are found.
 
     Parameters
@@ -51,9 +53,10 @@ class Folder(DataSet):
         self, root: str | os.PathLike, max_side: int | None = 640, per_class: int | None = 100
     ) -> None:
         listing = list_folder(located(root))
-        contents = Contents(
-            replace(listing, entries=listing.labelled() or listing.entries), per_class
-        )
+        labelled = replace(listing, entries=listing.labelled() or listing.entries)
+        contents = Contents(labelled, per_class, skip_bad=True)
+        for reason in contents.skipped:
+            logging.getLogger(__name__).warning("Left out %s", reason)
         for mask in contents.misfits:
             logging.getLogger(__name__).warning("%s: left out, as its image has another size", mask)
         self.root, self.background, self._masks = contents.root, contents.background, contents.masks
