@@ -21,6 +21,7 @@ from lattice_core.images import conversion
 from lattice_tools.cli import book, evaluate, main
 from lattice_tools.datasets import photograph, photograph_path
 from lattice_tools.evaluation import Evaluation
+from lattice_tools.pages.folder import _FIRST_MARK
 from lattice_tools.upgrade import written
 from lattice_tools.upgrade.written import content_hash
 
@@ -416,7 +417,8 @@ def test_max_side_changes_the_answer_of_a_model_that_resizes(here):
 
 
 def test_book_brings_the_unchanged_files_of_an_older_folder_up_to_date(tmp_path, monkeypatch):
-    older = {"book/lattice/keys.md": b"old", "book/index.md": b"old", "data/results/x.json": b""}
+    names = _FIRST_MARK, "book/index.md", "book/reference/api.md", "data/results/x.json"
+    older = dict.fromkeys(names, b"old")
     manifest = {name: content_hash(content) for name, content in older.items()}
     (tmp_path / "first.json").write_text(json.dumps(manifest))
     monkeypatch.setattr(written, "_FIRST_MANIFEST", tmp_path / "first.json")
@@ -426,6 +428,6 @@ def test_book_brings_the_unchanged_files_of_an_older_folder_up_to_date(tmp_path,
         (tmp_path / "out" / name).write_bytes(content)
     for _ in range(2):
         assert run("book", tmp_path / "out", "--no-build").stderr.count("Kept as you") == 2
-        assert (tmp_path / "out/book/lattice/keys.md").stat().st_size > 1000
+        assert (tmp_path / "out/book/reference/api.md").stat().st_size > 1000
         assert (tmp_path / "out/book/index.md").read_text() == "mine"
         assert (tmp_path / "out/_config.yml").read_text() == "mine: lattice_tools.pages.extension"

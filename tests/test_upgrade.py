@@ -92,18 +92,18 @@ def test_a_report_counts_as_the_users_only_if_it_did_before(tmp_path, edited):
 
 def test_lab_points_to_the_command_for_a_kept_page_that_needs_it(tmp_path):
     write_copies(tmp_path)
-    page = tmp_path / "lattice" / "keys.ipynb"
+    page = tmp_path / "lattice/keys.ipynb"
     page.write_text(page.read_text("utf-8").replace(NEW, OLD), "utf-8")
-    assert f"lattice/keys.ipynb. Run: lattice upgrade {tmp_path}" in lattice(
-        "lab", tmp_path, "--no-start"
-    )
+    advice = f"{page.name}. Run: lattice upgrade {tmp_path}"
+    assert advice in lattice("lab", tmp_path, "--no-start")
     lattice("upgrade", tmp_path)
     assert "upgrade" not in lattice("lab", tmp_path, "--no-start").replace(str(tmp_path), "")
 
 
 def test_book_stops_for_a_kept_page_and_an_unchanged_one_is_not_made_the_readers(tmp_path):
     lattice("book", tmp_path, "--no-build")
-    edited, unchanged = (tmp_path / "book" / "lattice" / name for name in ("keys.md", "table.md"))
+    edited = tmp_path / "book/lattice/keys.md"
+    unchanged = tmp_path / "book/lattice/table.md"
     today = unchanged.read_text("utf-8")
     for page in edited, unchanged:
         page.write_text(page.read_text("utf-8").replace(NEW, OLD) + "\nMore.\n", "utf-8")
@@ -112,7 +112,7 @@ def test_book_stops_for_a_kept_page_and_an_unchanged_one_is_not_made_the_readers
     (tmp_path / MANIFEST).write_text(json.dumps(hashes))
 
     assert "Left alone: 1 unchanged" in lattice("upgrade", "--check", tmp_path)
-    assert "keys.md. Run: lattice upgrade" in lattice("book", tmp_path, status=1)
+    assert f"{edited.name}. Run: lattice upgrade" in lattice("book", tmp_path, status=1)
     lattice("upgrade", tmp_path)
     assert NEW in edited.read_text("utf-8") and unchanged.read_text("utf-8") == today
 

@@ -4,7 +4,7 @@
 const MOST_RESULTS = 40;
 const EXCERPT_LENGTH = 240;
 const WORD = /([\p{Letter}\p{Mark}\p{Number}]+)/u;
-const WEIGHTS = { wholeHeading: 20, phrase: 6, inHeading: 4, inPageTitle: 1 };
+const WEIGHTS = { wholeHeading: 20, phrase: 6, inHeading: 4, inProse: 3, inPageTitle: 1 };
 
 // Each rule joins a British and an American spelling. The query and the text both go through them.
 const SPELLINGS = [
@@ -73,7 +73,8 @@ function ownName(heading) {
 
 // A section scores 0 unless it has every word. Repeats count less and less.
 function score(section, query) {
-  const [page, heading] = [section.page, ownName(section.heading)].map(wordsOf);
+  const heading = wordsOf(ownName(section.heading));
+  const [page, prose] = [section.page, section.prose].map(wordsOf);
   const all = allWords(section);
   let total = 0;
   for (const sought of query.words) {
@@ -81,6 +82,7 @@ function score(section, query) {
     if (count === 0) return 0;
     total += count / (count + 2);
     if (countMatches(heading, sought) > 0) total += WEIGHTS.inHeading;
+    if (countMatches([...heading, ...prose], sought) > 0) total += WEIGHTS.inProse;
     if (countMatches(page, sought) > 0) total += WEIGHTS.inPageTitle;
   }
   const phrases = countPhrase(all, query.phrase);
