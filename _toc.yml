@@ -17,6 +17,7 @@ parts:
     chapters:
       - file: book/recognition/images
       - file: book/beyond/classification
+      - file: book/recognition/theory
       - file: book/beyond/tradeoffs
       - file: book/recognition/pixels
       - file: book/beyond/localization
@@ -37,12 +38,20 @@ parts:
     chapters:
       - file: book/beyond/today
       - file: book/beyond/tokens
-      - file: book/beyond/census
   - caption: V. Taking stock
     numbered: 1
     chapters:
       - file: book/beyond/scoreboard
       - file: book/practice/own-images
+  - caption: Assignments
+    numbered: 1
+    chapters:
+      - file: book/assignments/hashing
+      - file: book/assignments/fisher
+      - file: book/assignments/maps
+      - file: book/assignments/search
+      - file: book/assignments/inverting
+      - file: book/assignments/teachers
   - caption: Appendices
     numbered: 1
     chapters:
