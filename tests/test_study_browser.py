@@ -263,11 +263,18 @@ def test_closed_examples_leave_no_history_and_the_introduction_leads_on(visit):
         page.get_by_role("link", name="Back to the picture").dblclick()
         showing(page, 1)
         page.go_back()
-        expect(page.get_by_role("button", name="Hand over")).to_be_in_viewport(ratio=1)
-        onward = page.get_by_role("button", name="Continue").first
+        page.get_by_role("button", name="Hand over").last.scroll_into_view_if_needed()
+        onward = page.get_by_role("button", name="Continue").last
         expect(onward).to_be_in_viewport()
         onward.tap()
         assert showing(page, 1) == first
+
+
+def test_a_newcomer_sees_the_hand_over_without_scrolling(visit):
+    with visit(**PHONE) as page:
+        start(page)
+        hand_over_button = another_tab(page).get_by_role("button", name="Hand over").first
+        expect(hand_over_button).to_be_in_viewport(ratio=1)
 
 
 def test_examples_opened_by_their_address_lead_to_the_picture(visit):
