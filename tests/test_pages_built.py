@@ -300,7 +300,7 @@ def test_a_build_runs_only_what_changed_and_a_failed_page_fails_again(tmp_path):
 
 def test_the_library_and_the_data_sets_count_among_a_pages_inputs(tmp_path, monkeypatch):
     library = shutil.copytree(freshness._PACKAGES[1] / "plots", tmp_path / "library")
-    monkeypatch.setattr(freshness, "_PACKAGES", [library])
+    monkeypatch.setattr(freshness, "_PACKAGES", [library, library])
     (tmp_path / "sets").mkdir()
     before = freshness._surroundings(tmp_path)
     assert freshness._surroundings(tmp_path) == before

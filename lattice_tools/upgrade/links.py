@@ -24,15 +24,19 @@ def relinked(text: str, home: Path, moved: dict[str, str]) -> str:
 
 
 def relisted(contents: str, home: Path, moved: dict[str, str]) -> str:
-    """Return a table of contents with today's names. Pages that were joined are listed once."""
-    listed = {found["path"] for found in _ENTRY.finditer(contents)}
+    """Return a table of contents with today's names.
+
+    Pages that were joined take the last of their places, which follows all that they need.
+    """
+
+    def new_path(found: re.Match[str]) -> str:
+        return _new_path(found["path"], ".md", home, moved)
+
+    last_place = {new_path(found): found.start() for found in _ENTRY.finditer(contents)}
 
     def mend(found: re.Match[str]) -> str:
-        path = _new_path(found["path"], ".md", home, moved)
-        if path != found["path"] and path in listed:
-            return ""
-        listed.add(path)
-        return found["before"] + path + found["after"]
+        path = new_path(found)
+        return found["before"] + path + found["after"] if last_place[path] == found.start() else ""
 
     return _ENTRY.sub(mend, contents)
 
