@@ -29,7 +29,7 @@ def test_similarity_counts_the_tails():
     first, second = table(a=50, b=50), table(a=50, c=50)
     found = analysis.similarity({"same": (first, first), "other": (first, second)})
     assert [row["above 20"] for row in found["rows"].values()] == [0, 1]
-    assert found["rows"]["other"]["below 0.1"] == 1 and found["confirmed"] == 0
+    assert found["rows"]["other"]["below 0.1"] == 1
 
 
 def test_spread_is_the_root_of_the_total_variance():
@@ -69,3 +69,18 @@ def test_a_balanced_estimate_weighs_classes_alike_and_pairs_its_draws():
     rate = Estimate.balanced(right, labels)
     assert rate.value == 75 and (rate.low, rate.high) == (60, 90)
     assert f"{rate - Estimate.balanced(right, labels):+.0f}" == "+0 (+0 to +0)"
+
+
+def test_on_masks_tells_the_objects_bins_from_its_place():
+    lattice = lc.Lattice(cells=2, sizes=[4])
+    stripes = np.tile(np.arange(60) // 2 % 2 * 255, (20, 1))
+    left, right = (np.tile(side, (20, 1)) for side in (np.arange(60) < 20, np.arange(60) >= 40))
+    images = [stripes * (np.arange(60) < 16), stripes * (np.arange(60) >= 44)]
+    blank = lattice.count([0 * stripes])
+    choices = {"stripes": analysis.best_bins(lattice.count([stripes]), blank, 1), "blank": blank}
+    choices["none"] = lc.BinTable(lattice)
+    found = analysis.on_masks(lattice, choices, images, [left, right])
+    assert found["stripes"] == {"own mask": [100] * 3, "another's mask": [0] * 3}
+    # Centres lie in columns 2 to 57, of which 18 are on either object.
+    assert found["all patches"]["own mask"][0] == pytest.approx(100 * 18 / 56)
+    assert found["blank"]["own mask"][0] < 10 and found["none"]["own mask"] is None

@@ -87,9 +87,12 @@ def test_each_check_fails_on_its_starter_and_passes_on_its_solution(page):
     starters = [n for n, cell in enumerate(cells) if "starter" in cell.metadata.get("tags", [])]
     assert starters or page.stem in ("index", "scoreboard", "benchmarks")
     for n in starters:
-        check, solution = cells[n + 1 : n + 3]
+        check = cells[n + 1]
         assert check.metadata.tags == ["check", "hide-input"]
         assert printed(check).startswith("Not yet")
+        if page.parent.name == "assignments":  # their solutions are among the tests
+            continue
+        solution = cells[n + 2]
         assert solution.metadata.tags == ["solution", "hide-cell"]
         assert "Passed.\n" in printed(solution)
         assert "then=" in check.source and "then=" in solution.source, "use it on a picture"

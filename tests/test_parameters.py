@@ -13,8 +13,11 @@ from lattice_tools.datasets import photograph_path, sample
 from lattice_tools.records import recorded, running
 
 SPLITS = " ".join(f"scenes-split-{seed:02}" for seed in range(25))
-QUESTIONS = "emptiness compactness frequencies similarity discriminative-bins overlap"
-PIXELS = "pixels-maps pixels-4x4 pixels-2x2 pixels-context"
+QUESTIONS = (
+    "emptiness compactness frequencies other-guesses similarity on-object"
+    " discriminative-bins overlap"
+)
+PIXELS = "pixels-maps pixels-4x4 pixels-2x2 pixels-context pixels-limits"
 IMAGES = "images-4x4 images-2x2 images-cost"
 # A parameter that is not listed, such as every `photo`, leaves all records as they are.
 LIVE = {
@@ -24,6 +27,7 @@ LIVE = {
     "pixels": {"lattice": PIXELS, "folder": f"{PIXELS} pixels-centre"},
     "images": {"lattice": f"{IMAGES} images-msrc", "folder": IMAGES},
     "copies": {"folder": "copies-edits copies-within"},
+    "theory": {"lattice": "theory-scenes"},
     "pipeline": {"folder": "inverters-trained inverters-compared"},
     "baseline": {"folder": SPLITS},
     "parameters": {"folder": "parameters-words parameters-size parameters-stride"},

@@ -1,8 +1,8 @@
 """The check of every problem passes its solution, and fails wrong answers and slips.
 
-``tests/problems/NAME.py`` belongs to the problem whose starter is called NAME. Each function in it
-whose name begins with ``wrong_`` is a wrong answer. Its keyword-only parameters receive the chapter's
-functions of those names, and its docstring, if it has one, is part of the hint that it must get.
+``tests/problems/NAME.py`` belongs to the problem whose starter is called NAME. Each function there
+whose name begins with ``wrong_`` is a wrong answer. Its keyword-only parameters receive the
+chapter's functions of those names, and its docstring, if it has one, must occur in its hint.
 ``SAME`` maps the slips that leave the solution right to the reason why.
 """
 
@@ -15,10 +15,12 @@ from pathlib import Path
 from typing import Any
 
 import jupytext
+import numpy as np
 import pytest
 from chapters import ROOT
 from slips import slips, timed_verdict
 
+from lattice_tools import plots
 from lattice_tools.plots.problems import PASSED
 
 ANSWERS = Path(__file__).with_name("problems")
@@ -73,10 +75,18 @@ class Problem:
         return space
 
 
+def kept_apart(page: Path, name: str) -> list[ast.stmt]:
+    """Read an assignment's solutions, and call the one of the given name ``solution``."""
+    statements = ast.parse((ANSWERS.with_name("solutions") / f"{page.stem}.py").read_text()).body
+    (function,) = (x for x in statements if isinstance(x, ast.FunctionDef) and x.name == name)
+    function.name = "solution"
+    return statements
+
+
 def problems() -> list[Problem]:
     found = []
     for page in sorted((ROOT / "book").rglob("*.md")):
-        if "[solution, hide-cell]" not in page.read_text("utf-8"):
+        if "[starter]" not in page.read_text("utf-8"):
             continue
         statements: list[ast.stmt] = []
         for cell in jupytext.read(page).cells:
@@ -87,6 +97,9 @@ def problems() -> list[Problem]:
                 check, name = (x.id for x in statements[-1].value.args[:2])  # of `plots.grade`
                 found.append(Problem(name, check, list(statements), body))
             statements += body
+            if page.parent.name == "assignments" and "check" in cell.metadata.get("tags", []):
+                check, name = (x.id for x in body[-1].value.args)
+                found.append(Problem(name, check, list(statements), kept_apart(page, name)))
     return found
 
 
@@ -137,3 +150,27 @@ def test_a_slip_in_the_solution_fails_unless_it_is_the_same_function(problem):
             passed.add(line)
     same = set(answers(problem).get("SAME", {}))
     assert passed == same, "\n".join(["these slips pass:", *sorted(passed)])
+
+
+@pytest.mark.parametrize(
+    ("answer", "hint"),
+    [
+        (lambda x: None, "Is a `return` missing?"),
+        (lambda x: x.sum(), "expected an array of shape (3,), and got a single number"),
+        (lambda x: x / 0, "NaN or infinity"),
+        (lambda x: x[7], "line 1 of your function raised IndexError"),
+        (lambda x: list("six"), "right type and shape"),
+        (lambda x: x + 2, "you added"),
+        (lambda x: np.where(x < 3, x + 2, 0), "expected [0 2 4], and got [2 3 4]"),
+        (lambda x: np.multiply(x, 2, out=x), PASSED),
+    ],
+)
+def test_grade_gives_a_hint_and_goes_on_only_after_a_pass(answer, hint, capsys):
+    def check(double):
+        cases = [(np.arange(3),), (np.arange(3, 6),)]
+        plots.compare(double, lambda x: 2 * x, cases, {"you added.": lambda x: x + 2})
+
+    used = []
+    plots.grade(check, answer, then=used.append)
+    assert hint in capsys.readouterr().out
+    assert used == ([answer] if hint == PASSED else [])

@@ -2,9 +2,11 @@
 
 from .bags import KMeansVocabulary, sampled_descriptors
 from .questions import (
+    best_bins,
     compactness,
     emptiness,
     frequencies,
+    on_masks,
     overlap,
     similarity,
     spread,
@@ -16,6 +18,7 @@ from .trials import both_descriptors, timed
 
 __all__ = [
     "KMeansVocabulary",
+    "best_bins",
     "both_descriptors",
     "compactness",
     "emptiness",
@@ -23,6 +26,7 @@ __all__ = [
     "folds",
     "frequencies",
     "held_out_scores",
+    "on_masks",
     "overlap",
     "sampled_descriptors",
     "similarity",

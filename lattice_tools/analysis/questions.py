@@ -10,7 +10,11 @@ from scipy.sparse import csr_array
 from sklearn.cluster import KMeans
 
 from lattice_core.hashing import BinTable
+from lattice_core.images import ImageLike, resize
+from lattice_core.lattice import ImageLattice
 from lattice_core.selection import discriminativity, ranked
+
+from ..rates import Estimate
 
 
 def emptiness(table: BinTable) -> dict[str, Any]:
@@ -79,11 +83,7 @@ def thinned(table: BinTable, patches: int) -> BinTable:
 
 
 def similarity(pairs: Mapping[str, tuple[BinTable, BinTable]]) -> dict[str, Any]:
-    """Count bins by their discriminativity in each pair of tables, all `thinned` to one size.
-
-    ``confirmed`` is the share of the last pair's best 1,000 bins that exceed 10 in the pair
-    before it.
-    """
+    """Count bins by their discriminativity in each pair of tables, all `thinned` to one size."""
     size = min(table.total for pair in pairs.values() for table in pair)
     ratios = [discriminativity(thinned(a, size), thinned(b, size)) for a, b in pairs.values()]
     rows = {
@@ -95,9 +95,7 @@ def similarity(pairs: Mapping[str, tuple[BinTable, BinTable]]) -> dict[str, Any]
         }
         for name, r in zip(pairs, ratios)
     }
-    previous, last = ratios[-2:][0], ratios[-1]
-    confirmed = np.mean(_above(previous[last.keys[ranked(last, 1000)]], 10))
-    return {"rows": rows, "patches": size, "confirmed": confirmed}
+    return {"rows": rows, "patches": size}
 
 
 def _above(ratios: NDArray, limit: float) -> NDArray[np.bool_]:
@@ -105,12 +103,57 @@ def _above(ratios: NDArray, limit: float) -> NDArray[np.bool_]:
     return ratios > 1.005 * limit
 
 
+def best_bins(target: BinTable, background: BinTable, count: int) -> BinTable:
+    """Return the ``count`` most discriminative bins with their ratios, the best first."""
+    ratios = discriminativity(target, background)
+    return ratios.subset(ranked(ratios, count))
+
+
+def on_masks(
+    lattice: ImageLattice,
+    choices: Mapping[str, BinTable],
+    images: Sequence[ImageLike],
+    masks: Sequence[NDArray[np.bool_]],
+) -> dict[str, dict[str, list[float] | None]]:
+    """Return the percentage of patches centred on the object: of all, and of each choice of bins.
+
+    As a control, each image is also given the mask of another, stretched to fit. A percentage
+    comes with its 95% bootstrap interval over the images, and is None if there is no such patch.
+    """
+    tallies: dict[str, list[list[int]]] = {name: [] for name in [*choices, "all patches"]}
+    for place, (image, mask) in enumerate(zip(images, masks, strict=True)):
+        other = masks[(place + len(masks) // 2) % len(masks)]
+        stretched = resize(other.astype(np.float32), mask.shape, "bilinear") > 0.5
+        keys, patches = lattice.quantize(image), lattice.patches(mask.shape)
+        rows, columns = (patches[:, axis] + patches[:, 2] // 2 for axis in (0, 1))
+        on_own, on_other = mask[rows, columns], stretched[rows, columns]
+        members = [bins.rows(keys) >= 0 for bins in choices.values()]
+        for name, member in zip(tallies, [*members, np.ones(len(keys), bool)]):
+            counted = member, member & on_own, member & on_other
+            tallies[name].append([int(np.count_nonzero(x)) for x in counted])
+    shares = {}
+    for name, tally in tallies.items():
+        total, own, others = np.transpose(tally)
+        shares[name] = {"own mask": _pooled(own, total), "another's mask": _pooled(others, total)}
+    return shares
+
+
+def _pooled(hits: NDArray, totals: NDArray, draws: int = 2000) -> list[float] | None:
+    """Return all images' hits in per cent of their totals, and the ends of its 95% interval."""
+    hits, totals = hits[totals > 0], totals[totals > 0]
+    if len(totals) == 0:
+        return None
+    drawn = np.random.default_rng(0).integers(len(totals), size=(draws, len(totals)))
+    resampled = 100 * hits[drawn].sum(axis=1) / totals[drawn].sum(axis=1)
+    estimate = Estimate(100 * hits.sum() / totals.sum(), resampled)
+    return [estimate.value, estimate.low, estimate.high]
+
+
 def winners(
     target: BinTable, background: BinTable, keys: Iterable[NDArray], count: int = 8
 ) -> dict[str, Any]:
     """Return the most discriminative bins, and how many of the images' ``keys`` contain each."""
-    ratios = discriminativity(target, background)
-    top = ratios.subset(ranked(ratios, count))
+    top = best_bins(target, background, count)
     found = [np.isin(range(len(top)), top.rows(image)) for image in keys]
     return {"keys": top.keys, "r": top.values, "images": np.sum(found, axis=0), "of": len(found)}
 
@@ -134,7 +177,8 @@ def headlines(
     """Reduce the answers to the first six questions to a number or two each.
 
     They come from `emptiness`, `compactness`, `frequencies`, `similarity` and `winners`. The
-    spread is set against that of 1,000 centres, or of the most that were fitted if fewer.
+    spread is set against that of 1,000 centres, or of the most that were fitted if fewer. The first
+    pair of `similarity` must be the null of its last.
     """
     spreads = {name: row["over the same patches"] for name, row in compact["rows"].items()}
     rival = spreads.get("k-means, 1,000") or list(spreads.values())[-2]
