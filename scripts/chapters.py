@@ -85,6 +85,12 @@ def skipped(page: Path) -> bool:
     return bool(extras)
 
 
+def check_committed() -> None:
+    """Refuse to spend hours on records that could not name the commit of their code."""
+    if (provenance()["commit"] or "").endswith("with changes"):
+        raise click.ClickException("commit the code and the chapters first, or work in a clone")
+
+
 @click.group(help=__doc__)
 def main() -> None:
     anchor_data_folder()
@@ -95,6 +101,7 @@ def main() -> None:
 @click.option("--only", default="1", help="Record names with commas, or 'stale'.")
 def reproduce(pages: tuple[Path, ...], only: str) -> None:
     """Recompute records on the data sets under LATTICE_DATA."""
+    check_committed()
     for page in owners(only.split(","), list(pages or chapters())):
         if not pages and only == "1" and skipped(page):
             continue
@@ -139,6 +146,7 @@ def carry(pages: tuple[Path, ...], since: str) -> None:
 @PAGES
 def models(pages: tuple[Path, ...]) -> None:
     """Train the shipped models again, replace their files, and recompute their records."""
+    check_committed()
     records = sorted((ROOT / "data" / "results").glob("*.json"))
     trainers = [file.stem for file in records if json.loads(file.read_text("utf-8"))["models"]]
     for page in pages or chapters():
