@@ -108,7 +108,7 @@ def gone_live(tmp_path, monkeypatch):
         runpy.run_path(str(file))
         return live
 
-    monkeypatch.setattr(running._Analysis, "live", note)
+    monkeypatch.setattr(running.Analysis, "live", note)
     for name in [*SETTINGS, "LATTICE_CHECK"]:
         monkeypatch.delenv(name, raising=False)
     return run

@@ -169,27 +169,3 @@ def overlap(tables: Mapping[str, BinTable], patches: int = 100_000) -> dict[str,
         f"{a} and {b}": np.minimum(p.counts / p.total, q[p.keys] / q.total).sum()
         for (a, p), (b, q) in combinations(small.items(), 2)
     }
-
-
-def headlines(
-    empty: Mapping, compact: Mapping, frequent: Mapping, similar: Mapping, best: Mapping
-) -> dict[str, float]:
-    """Reduce the answers to the first six questions to a number or two each.
-
-    They come from `emptiness`, `compactness`, `frequencies`, `similarity` and `winners`. The
-    spread is set against that of 1,000 centres, or of the most that were fitted if fewer. The first
-    pair of `similarity` must be the null of its last.
-    """
-    spreads = {name: row["over the same patches"] for name, row in compact["rows"].items()}
-    rival = spreads.get("k-means, 1,000") or list(spreads.values())[-2]
-    chance, *_, whole = (row["above 10"] for row in similar["rows"].values())
-    return {
-        "1. bins in use": float(empty["bins"]),
-        "1. bins seen once, %": empty["once"],
-        "2. spread, % of that of k-means": 100 * spreads["lattice"] / rival,
-        "3. patches in the fullest bin, %": 100 * frequent["train"][0],
-        "4. test patches in unseen bins, %": 100 * (1 - frequent["test"][-1]),
-        "5. bins above r = 10 by chance": float(chance),
-        "5. the same, against background": float(whole),
-        "6. images with a top bin, %": 100 * np.median(best["images"]) / best["of"],
-    }
