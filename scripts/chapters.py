@@ -21,6 +21,7 @@ from lattice_core.parallel import imap
 from lattice_tools.datasets import photograph_path, write_sample
 from lattice_tools.datasets.published import anchor_data_folder
 from lattice_tools.pages.sources import normalise, parts
+from lattice_tools.records.provenance import provenance
 
 ROOT = Path(__file__).resolve().parents[1]
 PAGES = click.argument("pages", nargs=-1, type=click.Path(exists=True, path_type=Path))
