@@ -21,7 +21,6 @@ parts:
       - file: book/beyond/tradeoffs
       - file: book/recognition/pixels
       - file: book/beyond/localization
-      - file: book/beyond/shipped
       - file: book/recognition/copies
   - caption: III. What quantization loses
     numbered: 1
