@@ -94,7 +94,7 @@ def test_the_protocol_finds_a_signal_and_only_in_colour_if_it_lies_there():
 
 def test_a_cost_has_a_time_and_the_size_of_the_output():
     found = league.cost(sample(), ENCODERS["colour"], 2)
-    assert found["times"] > 0 and found["output"] > 14
+    assert min(found["times"].values()) > 0 and found["output"] > 14
 
 
 def test_kmeans_keys_name_the_nearest_centre():

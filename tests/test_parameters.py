@@ -35,8 +35,8 @@ LIVE = {
         "lattice": "league-coarse offsets-coarse league-times",
         "racing": "tradeoffs-graz tradeoffs-scenes",
     },
-    "census": {"signs": "today-questions-graz today-questions-msrc"},
-    "meeting": {"lattice": "meeting-inverters meeting-rate-graz meeting-rate-scenes"},
+    "tokens": {"signs": "today-census"},
+    "meeting": {"lattice": "meeting-inverters meeting-rate-graz"},
     "cluster": dict.fromkeys(["lattice", "folder"], "cluster-cost cluster-growth"),
 }
 PAGES = {page.stem: page for page in chapters() if "record(" in code(page)}

@@ -55,22 +55,25 @@ def scores(data: DataSet, split: Split, method: Method) -> dict[str, Any]:
     return encoder_scores(data, split, method, method.func in SUPERVISED)
 
 
-def cost(data: DataSet, method: Method, count: int) -> dict[str, float]:
-    """Time one class's model on some decoded test images: the best of three passes.
+def cost(data: DataSet, method: Method, count: int) -> dict[str, Any]:
+    """Time one class's model: learning from half its images, and then some decoded test images.
 
-    Returns the milliseconds an image under ``"times"``, and the mean size of what was computed.
+    Returns both under ``"times"``, the latter as the best of three passes, and the mean size of
+    what was computed. Of an encoder, only learning its words is timed.
     """
     images, truth = (x[::2] for x in data.train.task(data.classes[0]))
     pictures = [as_colour(x) for x in data.test.paths[:: max(len(data.test) // count, 1)]]
     look: Callable[..., Any]
     if isinstance(method, LatticeClassifier):
-        scorer = clone(method).fit(images, truth).judge()
+        model, learning = timed(clone(method).fit, images, truth)
+        scorer = model.judge()
         look = lambda picture: scorer(picture)[0]  # noqa: E731
     else:
-        look = method(images, truth)
+        look, learning = timed(method, images, truth)
     outputs, seconds = zip(*(timed(list, map(look, pictures)) for _ in range(3)))
     size = np.mean([np.abs(output).sum() for output in outputs[0]])
-    return {"output": float(size), "times": 1000 * min(seconds) / len(pictures)}
+    times = {"learn_s": learning, "image_ms": 1000 * min(seconds) / len(pictures)}
+    return {"output": float(size), "times": times}
 
 
 def classifier_scores(data: DataSet, split: Split, model: LatticeClassifier) -> dict[str, Any]:
