@@ -1,7 +1,6 @@
 """Likelihood maps beside their photographs."""
 
 from collections.abc import Sequence
-from typing import Any
 
 import matplotlib.pyplot as plt
 import numpy as np
@@ -48,18 +47,20 @@ def map_rows(
         ax.set_anchor("C")  # a colour bar pulls its own axes towards it
 
 
-def outlined_maps(
-    maps: Sequence[ArrayLike],
-    masks: Sequence[ArrayLike],
+def overlaid_maps(
+    photographs: Sequence[NDArray],
+    maps: Sequence[ArrayLike | None],
     titles: Sequence[str],
-    columns: int,
-    limit: float,
-) -> list[Any]:
-    """Draw maps from blue at ``-limit`` to red at ``limit``, each with its mask's outline."""
-    colours = {"cmap": DIVERGING, "vmin": -limit, "vmax": limit, "interpolation": "bilinear"}
-    axes = gallery(list(map(np.asarray, maps)), titles, columns, WIDTH, **colours)
-    for ax, mask in zip(axes, map(np.asarray, masks), strict=True):
-        if mask.any():
-            extent = ax.images[0].get_extent()
-            ax.contour(mask, [0.5], colors="black", linewidths=0.9, extent=extent, origin="upper")
-    return axes
+    masks: Sequence[NDArray] | None = None,
+) -> None:
+    """Lay each map over its photograph, from blue at -1 to red at 1, with three in a row.
+
+    A map may be coarser than its photograph, and None leaves that bare. Masks are outlined.
+    """
+    axes = gallery(photographs, titles, columns=3)
+    colours = {"cmap": DIVERGING, "vmin": -1, "vmax": 1, "alpha": 0.7}
+    for n, (ax, scores) in enumerate(zip(axes, maps, strict=True)):
+        if scores is not None:
+            ax.imshow(scores, extent=ax.images[0].get_extent(), interpolation="bilinear", **colours)
+        if masks is not None:
+            ax.contour(masks[n], [0.5], colors="black", linewidths=0.9)
