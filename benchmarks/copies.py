@@ -1,39 +1,51 @@
 """Finding edited copies, beside cleanvision, DINOv2 and SIFT, on one thread and from files.
 
 No setting was chosen on these photographs. The peers that give a score get the threshold that
-suits them best here: the lowest that makes no more false links than ours does, or one.
+suits them best here: the lowest that makes no more false links than ours does, or one. Each copy's
+nearest neighbour is judged too, which takes no threshold.
 """
 
 from collections.abc import Callable
 from itertools import combinations
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from common import seconds
 from PIL import Image
 
 import lattice_core as lc
-from lattice_tools.analysis.edits import EDITS, EditedSet
-from lattice_tools.analysis.tokens import dinov2_class_token
+from lattice_tools.analysis.edits import ALL_EDITS, EditedSet
 from lattice_tools.datasets import flowers, graz02
+from lattice_tools.networks import dinov2_class_token
 
 _CANDIDATES = 5
 
 
-def ours(images: list) -> np.ndarray:
-    return lc.ImageIndex(threads=1).add(images).copies.pairs
+class Answer(NamedTuple):
+    """What a detector says, as pairs of numbers."""
+
+    #: The pictures that it joins.
+    pairs: np.ndarray
+    #: Each picture with its best match, if the detector ranks them.
+    nearest: np.ndarray | None = None
 
 
-def cleanvision(files: list[str]) -> np.ndarray:
+def ours(images: list) -> Answer:
+    copies = lc.ImageIndex(threads=1).add(images).copies
+    nearest = [(number, link.other) for number, link in copies.best.items()]
+    return Answer(copies.pairs, np.array(nearest, int).reshape(-1, 2))
+
+
+def cleanvision(files: list[str]) -> Answer:
     from cleanvision import Imagelab
 
     lab, kinds = Imagelab(filepaths=files, verbose=False), ["exact_duplicates", "near_duplicates"]
     lab.find_issues({kind: {} for kind in kinds}, n_jobs=1, verbose=False)
     groups = [group for kind in kinds for group in lab.info[kind]["sets"]]
     pairs = [pair for group in groups for pair in combinations(map(files.index, group), 2)]
-    return np.array(pairs, int).reshape(-1, 2)
+    return Answer(np.array(pairs, int).reshape(-1, 2))
 
 
 def dinov2(files: list[str]) -> np.ndarray:
@@ -89,23 +101,36 @@ def best_pairs(scores: np.ndarray, data: EditedSet, allowed: int) -> np.ndarray:
     return pairs[scores[tuple(pairs.T)] > scores[tuple(pairs[count])]]
 
 
+def nearest_neighbours(scores: np.ndarray) -> np.ndarray:
+    """Pair each picture with the other one that scores highest."""
+    others = np.where(np.eye(len(scores), dtype=bool), -np.inf, scores)
+    return np.column_stack([np.arange(len(scores)), others.argmax(axis=1)])
+
+
 def run() -> dict:
     graz, blooms = graz02(), flowers()
     photographs = (
         sorted(graz.test.paths)[::2] + sorted(blooms.train.paths + blooms.test.paths)[1::2]
     )
-    data = EditedSet.of(photographs, EDITS, each=40)
+    data = EditedSet.of(photographs, ALL_EDITS, each=20)
     count, methods = len(data.pictures), {}
 
     def measure(name: str, method: Callable[[list], Any], images: list) -> None:
         found = []
         method(images[:20])  # loads kernels and weights
         taken = seconds(lambda: found.append(method(images)), 1)
-        pairs = found[0]
-        if pairs.dtype.kind == "f":
-            pairs = best_pairs(pairs, data, max(methods["rare words"]["false_links"], 1))
-        rates = {"found": data.found(pairs), "false_links": data.false_links(pairs)}
-        methods[name] = rates | {"ms": 1e3 * taken / count}
+        answer = found[0]
+        if not isinstance(answer, Answer):
+            allowed = max(len(methods["rare words"]["false_links"]), 1)
+            answer = Answer(best_pairs(answer, data, allowed), nearest_neighbours(answer))
+        methods[name] = {
+            "found": data.found(answer.pairs),
+            "false_links": data.wrongly_joined(answer.pairs).tolist(),
+            "ms": 1e3 * taken / count,
+        }
+        if answer.nearest is not None:
+            of_copies = answer.nearest[answer.nearest[:, 0] >= len(photographs)]
+            methods[name]["nearest"] = data.found(of_copies)
 
     with TemporaryDirectory() as scratch:
         files = [str(Path(scratch, f"{n:04}.bmp")) for n in range(count)]  # with nothing to decode

@@ -26,7 +26,7 @@ LIVE = {
     "questions": {"lattice": f"{QUESTIONS} msrc-questions", "folder": QUESTIONS},
     "pixels": {"lattice": PIXELS, "folder": f"{PIXELS} pixels-centre"},
     "images": {"lattice": f"{IMAGES} images-msrc", "folder": IMAGES},
-    "copies": {"folder": "copies-edits copies-within"},
+    "copies": {"folder": "copies-within"},
     "theory": {"lattice": "theory-scenes"},
     "pipeline": {"folder": "inverters-trained inverters-compared"},
     "baseline": {"folder": SPLITS},

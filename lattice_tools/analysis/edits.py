@@ -58,6 +58,40 @@ def _watermark(picture: Image.Image, _: object) -> Image.Image:
     return Image.alpha_composite(picture.convert("RGBA"), mark).convert("RGB")
 
 
+def _noisy(picture: Image.Image, random: np.random.Generator) -> Image.Image:
+    noisy = np.asarray(picture) + random.normal(0, 25, (picture.height, picture.width, 1))
+    return _jpeg(Image.fromarray(noisy.clip(0, 255).astype(np.uint8)), 10)
+
+
+def _slanted(picture: Image.Image, margin: float = 0.0) -> Image.Image:
+    """View a picture in perspective, with its far edge 70% as long as its near one."""
+    width, height = picture.size
+    near, far = margin, margin + 0.21 * (1 + 2 * margin)
+    corners = [(-far, -margin), (-near, 1 + margin), (1 + near, 1 + margin), (1 + far, -margin)]
+    view = (np.array(corners) * (width, height)).astype(np.float64)
+    frame = np.array([(0, 0), (0, height), (width, height), (width, 0)])
+    rows = []
+    for (x, y), (u, v) in zip(frame, view):
+        rows += [(x, y, 1, 0, 0, 0, -u * x, -u * y), (0, 0, 0, x, y, 1, -v * x, -v * y)]
+    homography = np.linalg.solve(np.array(rows), view.ravel()).tolist()
+    return picture.transform(
+        picture.size, Image.Transform.PERSPECTIVE, homography, Image.Resampling.BICUBIC
+    )
+
+
+def _print_on_a_desk(picture: Image.Image, random: np.random.Generator) -> Image.Image:
+    """Imitate a photograph of a print: from further off, slanted, turned and unevenly lit."""
+    seen = _turn(10)(_slanted(picture, margin=0.2), random).filter(ImageFilter.GaussianBlur(1))
+    light = np.linspace(0.6, 1, picture.width)[:, None]
+    return Image.fromarray((np.asarray(seen) * light).astype(np.uint8))
+
+
+def _half_covered(picture: Image.Image, random: np.random.Generator) -> Image.Image:
+    picture, left = picture.copy(), random.integers(picture.width // 2)
+    picture.paste("grey", (left, 0, left + picture.width // 2, picture.height))
+    return picture
+
+
 #: Twelve changes of size, framing and tone.
 EDITS: dict[str, Edit] = {
     "half size, JPEG 40": lambda x, _: _jpeg(x.resize((x.width // 2, x.height // 2)), 40),
@@ -82,6 +116,14 @@ FURTHER_EDITS: dict[str, Edit] = {
     "turned 40°": _turn(40),
     "cropped to 30%": _crop(0.3),
 }
+#: Kinds of edit on which no threshold of the search was set.
+UNFORESEEN_EDITS: dict[str, Edit] = {
+    "noisy, JPEG 10": _noisy,
+    "half covered": _half_covered,
+    "seen at a slant": lambda x, _: _slanted(x),
+    "a print on a desk": _print_on_a_desk,
+}
+ALL_EDITS = EDITS | FURTHER_EDITS | UNFORESEEN_EDITS
 
 
 class EditedSet(NamedTuple):
@@ -101,7 +143,7 @@ class EditedSet(NamedTuple):
         pictures = [as_colour(photographs[n]) for n in random.permutation(len(photographs))]
         names = (list(edits) * each)[: len(pictures)]
         for number, name in enumerate(names):
-            copy = (EDITS | FURTHER_EDITS)[name](Image.fromarray(pictures[number]), random)
+            copy = ALL_EDITS[name](Image.fromarray(pictures[number]), random)
             pictures.append(np.asarray(_jpeg(copy, 75)))
         sources = np.concatenate([np.arange(len(photographs)), np.arange(len(names))])
         return cls(pictures, sources, np.array([""] * len(photographs) + names))
@@ -113,7 +155,11 @@ class EditedSet(NamedTuple):
         names = filter(None, dict.fromkeys(self.edits.tolist()))
         return {name: 100 * float(joined[self.edits == name].mean()) for name in names}
 
-    def false_links(self, pairs: NDArray) -> int:
-        """Count the pairs of different photographs that are joined, themselves or by copies."""
+    def wrongly_joined(self, pairs: NDArray) -> NDArray[np.intp]:
+        """Return the pairs of different photographs that are joined, themselves or by copies."""
         ends = np.unique(np.sort(self.sources[pairs]), axis=0)
-        return int(np.sum(ends[:, 0] != ends[:, 1]))
+        return ends[ends[:, 0] != ends[:, 1]]
+
+    def false_links(self, pairs: NDArray) -> int:
+        """Count the pairs that are `wrongly_joined`."""
+        return len(self.wrongly_joined(pairs))
