@@ -19,7 +19,8 @@ from lattice_tools.datasets import available, graz02
 FOLDER = Path(__file__).resolve().parent
 RESULTS = FOLDER.parent / "data" / "benchmarks.json"
 ANYWHERE = ["extraction", "vectors", "limit", "startup", "large_image", "hog", "invert"]
-ON_GRAZ = ["large_table", "fitting", "report", "commands", "copies", "many_copies"]
+ON_GRAZ = ["large_table", "fitting", "network", "commands", "many_images", "unfamiliar", "report"]
+ON_GRAZ += ["copies", "many_copies"]
 
 
 def machine() -> str:
