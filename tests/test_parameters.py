@@ -37,6 +37,7 @@ LIVE = {
     },
     "tokens": {"signs": "today-census"},
     "meeting": {"lattice": "meeting-inverters meeting-rate-graz"},
+    "localization": {"lattice": "maps-outlines maps-steps maps-test maps-msrc maps-scratches"},
     "cluster": dict.fromkeys(["lattice", "folder"], "cluster-cost cluster-growth"),
 }
 PAGES = {page.stem: page for page in chapters() if "record(" in code(page)}

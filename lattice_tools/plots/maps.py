@@ -6,6 +6,8 @@ import matplotlib.pyplot as plt
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from lattice_core.images import as_grey
+
 from .figures import DIVERGING, WIDTH, gallery
 
 
@@ -55,10 +57,12 @@ def overlaid_maps(
 ) -> None:
     """Lay each map over its photograph, from blue at -1 to red at 1, with three in a row.
 
-    A map may be coarser than its photograph, and None leaves that bare. Masks are outlined.
+    The photograph turns grey, so that all colour is the map's. A map may be coarser than its
+    photograph, and None leaves that as it is. Masks are outlined.
     """
-    axes = gallery(photographs, titles, columns=3)
-    colours = {"cmap": DIVERGING, "vmin": -1, "vmax": 1, "alpha": 0.7}
+    beneath = [x if scores is None else as_grey(x) for x, scores in zip(photographs, maps)]
+    axes = gallery(beneath, titles, columns=3, cmap="gray", vmin=0, vmax=255)
+    colours = {"cmap": DIVERGING, "vmin": -1, "vmax": 1, "alpha": 0.6}
     for n, (ax, scores) in enumerate(zip(axes, maps, strict=True)):
         if scores is not None:
             ax.imshow(scores, extent=ax.images[0].get_extent(), interpolation="bilinear", **colours)
