@@ -64,6 +64,7 @@ parts:
       - file: book/reference/library
       - file: book/reference/api
       - file: book/reference/commands
+      - file: book/reference/verdicts
       - file: book/reference/images
       - file: book/reference/formats
       - file: book/reference/datasets

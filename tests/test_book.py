@@ -57,7 +57,7 @@ def test_nbval_notices_a_changed_threshold(tmp_path):
 def test_a_chapter_has_one_short_cell_of_parameters_near_its_top(page):
     cells = [cell for cell in jupytext.read(page).cells if cell.cell_type == "code"]
     tagged = [n for n, cell in enumerate(cells) if "parameters" in cell.metadata.get("tags", [])]
-    assert tagged == ([] if page.stem in ("scoreboard", "benchmarks") else [1])
+    assert tagged == ([] if page.stem in ("scoreboard", "benchmarks", "verdicts") else [1])
     for n in tagged:
         assert re.fullmatch(r"(\w+ = .+\n){1,3}", cells[n].source + "\n")
 
@@ -85,7 +85,7 @@ def test_each_check_fails_on_its_starter_and_passes_on_its_solution(page):
     """nbval runs these cells, and compares what they print with the snapshot."""
     cells = nbformat.read(page.with_suffix(".ipynb"), 4).cells
     starters = [n for n, cell in enumerate(cells) if "starter" in cell.metadata.get("tags", [])]
-    assert starters or page.stem in ("index", "scoreboard", "benchmarks")
+    assert starters or page.stem in ("index", "scoreboard", "benchmarks", "verdicts")
     for n in starters:
         check = cells[n + 1]
         assert check.metadata.tags == ["check", "hide-input"]
