@@ -33,7 +33,7 @@ def _judged(data: DataSet, name: str, lattice: ImageLattice | None) -> dict[str,
 
     def areas(image: Path) -> tuple[int, int, int]:
         ours, true = model.likelihood_map(image) > 0, data.mask(image, name)
-        return ours.sum(), true.sum(), np.sum(ours & true)
+        return int(ours.sum()), int(true.sum()), int(np.sum(ours & true))
 
     def example(image: Path) -> dict[str, Any]:
         prior, found = model.map_evidence(image)
