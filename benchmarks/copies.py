@@ -5,6 +5,7 @@ suits them best here: the lowest that makes no more false links than ours does, 
 nearest neighbour is judged too, which takes no threshold.
 """
 
+import time
 from collections.abc import Callable
 from itertools import combinations
 from pathlib import Path
@@ -12,7 +13,6 @@ from tempfile import TemporaryDirectory
 from typing import Any, NamedTuple
 
 import numpy as np
-from common import seconds
 from PIL import Image
 
 import lattice_core as lc
@@ -107,6 +107,12 @@ def nearest_neighbours(scores: np.ndarray) -> np.ndarray:
     return np.column_stack([np.arange(len(scores)), others.argmax(axis=1)])
 
 
+def timed(method: Callable[[list], Any], images: list) -> tuple[Any, float]:
+    """Return a method's answer, and its milliseconds of processor time a picture."""
+    start = time.process_time()
+    return method(images), 1e3 * (time.process_time() - start) / len(images)
+
+
 def run() -> dict:
     graz, blooms = graz02(), flowers()
     photographs = (
@@ -116,17 +122,15 @@ def run() -> dict:
     count, methods = len(data.pictures), {}
 
     def measure(name: str, method: Callable[[list], Any], images: list) -> None:
-        found = []
         method(images[:20])  # loads kernels and weights
-        taken = seconds(lambda: found.append(method(images)), 1)
-        answer = found[0]
+        answer, milliseconds = timed(method, images)
         if not isinstance(answer, Answer):
             allowed = max(len(methods["rare words"]["false_links"]), 1)
             answer = Answer(best_pairs(answer, data, allowed), nearest_neighbours(answer))
         methods[name] = {
             "found": data.found(answer.pairs),
             "false_links": data.wrongly_joined(answer.pairs).tolist(),
-            "ms": 1e3 * taken / count,
+            "ms": milliseconds,
         }
         if answer.nearest is not None:
             of_copies = answer.nearest[answer.nearest[:, 0] >= len(photographs)]
@@ -140,6 +144,6 @@ def run() -> dict:
         measure("cleanvision", cleanvision, files)
         measure("SIFT and RANSAC", sift, files)
         measure("DINOv2", dinov2, files)
-    decoded = 1e3 * seconds(lambda: ours(data.pictures), 2) / count
+    _, decoded = timed(ours, data.pictures)
     sizes = {"photographs": len(photographs), "copies": count - len(photographs)}
     return sizes | {"methods": methods, "decoded_ms": decoded}
