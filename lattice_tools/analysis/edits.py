@@ -87,7 +87,7 @@ def _print_on_a_desk(picture: Image.Image, random: np.random.Generator) -> Image
 
 
 def _half_covered(picture: Image.Image, random: np.random.Generator) -> Image.Image:
-    picture, left = picture.copy(), random.integers(picture.width // 2)
+    picture, left = picture.copy(), int(random.integers(picture.width // 2))
     picture.paste("grey", (left, 0, left + picture.width // 2, picture.height))
     return picture
 
