@@ -4,44 +4,44 @@ parts:
   - caption: To begin
     numbered: 1
     chapters:
-      - file: book/start/words
+      - file: book/start/bag-of-words
   - caption: I. The lattice
     numbered: 1
     chapters:
-      - file: book/lattice/keys
-      - file: book/lattice/table
-      - file: book/lattice/questions
-      - file: book/lattice/neighbours
+      - file: book/lattice/pixels-to-keys
+      - file: book/lattice/table-of-bins
+      - file: book/lattice/seven-questions
+      - file: book/lattice/neighbours-and-words
   - caption: II. Recognition
     numbered: 1
     chapters:
-      - file: book/recognition/images
-      - file: book/beyond/classification
-      - file: book/recognition/theory
-      - file: book/beyond/tradeoffs
-      - file: book/recognition/pixels
-      - file: book/beyond/localization
-      - file: book/recognition/copies
+      - file: book/recognition/is-there-a-bicycle
+      - file: book/recognition/better-classifier
+      - file: book/recognition/rounding-and-counting
+      - file: book/recognition/rivals
+      - file: book/recognition/where-is-the-object
+      - file: book/recognition/maps-that-follow
+      - file: book/recognition/finding-a-picture
   - caption: III. What quantization loses
     numbered: 1
     chapters:
-      - file: book/inversion/pipeline
-      - file: book/inversion/parameters
-      - file: book/inversion/baseline
-      - file: book/beyond/painting
-      - file: book/inversion/people
-      - file: book/beyond/histogram
-      - file: book/beyond/meeting
+      - file: book/inversion/what-a-bag-keeps
+      - file: book/inversion/size-stride-codebook
+      - file: book/inversion/what-a-machine-makes
+      - file: book/inversion/better-reconstruction
+      - file: book/inversion/people-against-machine
+      - file: book/inversion/histogram-alone
+      - file: book/inversion/through-the-glasses
   - caption: IV. The lattice today
     numbered: 1
     chapters:
-      - file: book/beyond/today
-      - file: book/beyond/tokens
+      - file: book/today/rounding-comes-back
+      - file: book/today/hashing-features
   - caption: V. Taking stock
     numbered: 1
     chapters:
-      - file: book/beyond/scoreboard
-      - file: book/practice/own-images
+      - file: book/taking-stock/scoreboard
+      - file: book/taking-stock/your-own-images
   - caption: Assignments
     numbered: 1
     chapters:
@@ -54,8 +54,8 @@ parts:
   - caption: Appendices
     numbered: 1
     chapters:
-      - file: book/practice/cluster
-      - file: book/beyond/speed
+      - file: book/appendices/beyond-one-machine
+      - file: book/appendices/how-fast
   - caption: Reference
     chapters:
       - file: book/reference/glossary

@@ -67,10 +67,10 @@ extra_commands() {  # "whole" or "page"
     env/bin/lattice study export | grep participant
 
     env/bin/lattice lab copies --no-start
-    test -s copies/lattice/keys.ipynb
+    test -s copies/lattice/pixels-to-keys.ipynb
     test -s "$(packages env/bin/python)/lattice_tools/pages/jupyter/labconfig/default_setting_overrides.json"
 
-    page=book/practice/cluster
+    page=book/appendices/beyond-one-machine
     env/bin/lattice book notebooks --no-build
     if [ "$1" = page ]; then
         printf 'format: jb-book\nroot: %s\n' $page > notebooks/_toc.yml

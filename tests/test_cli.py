@@ -258,7 +258,7 @@ def test_errors_take_one_line(here, command, cause):
 def test_book_writes_notebooks_and_records_and_keeps_edits(tmp_path):
     assert run("book", tmp_path, "--no-build").exit_code == 0
     assert (tmp_path / "data/results/cluster-growth.json").exists()
-    page = tmp_path / "book/lattice/keys.md"
+    page = tmp_path / "book/lattice/pixels-to-keys.md"
     page.write_text("mine")
     assert run("book", tmp_path, "--no-build").exit_code == 0 and page.read_text() == "mine"
 

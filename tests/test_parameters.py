@@ -21,24 +21,26 @@ PIXELS = "pixels-maps pixels-4x4 pixels-2x2 pixels-context pixels-limits"
 IMAGES = "images-4x4 images-2x2 images-cost"
 # A parameter that is not listed, such as every `photo`, leaves all records as they are.
 LIVE = {
-    "table": dict.fromkeys(["lattice", "folder"], "table-costs"),
-    "neighbours": dict.fromkeys(["lattice", "folder"], "neighbour-counts neighbour-moves"),
-    "questions": {"lattice": f"{QUESTIONS} msrc-questions", "folder": QUESTIONS},
-    "pixels": {"lattice": PIXELS, "folder": f"{PIXELS} pixels-centre"},
-    "images": {"lattice": f"{IMAGES} images-msrc", "folder": IMAGES},
-    "copies": {"folder": "copies-within"},
-    "theory": {"lattice": "theory-scenes"},
-    "pipeline": {"folder": "inverters-trained inverters-compared"},
-    "baseline": {"folder": SPLITS},
-    "parameters": {"folder": "parameters-words parameters-size parameters-stride"},
-    "tradeoffs": {
+    "table-of-bins": dict.fromkeys(["lattice", "folder"], "table-costs"),
+    "neighbours-and-words": dict.fromkeys(
+        ["lattice", "folder"], "neighbour-counts neighbour-moves"
+    ),
+    "seven-questions": {"lattice": f"{QUESTIONS} msrc-questions", "folder": QUESTIONS},
+    "where-is-the-object": {"lattice": PIXELS, "folder": f"{PIXELS} pixels-centre"},
+    "is-there-a-bicycle": {"lattice": f"{IMAGES} images-msrc", "folder": IMAGES},
+    "finding-a-picture": {"folder": "copies-within"},
+    "rounding-and-counting": {"lattice": "theory-scenes"},
+    "what-a-bag-keeps": {"folder": "inverters-trained inverters-compared"},
+    "what-a-machine-makes": {"folder": SPLITS},
+    "size-stride-codebook": {"folder": "parameters-words parameters-size parameters-stride"},
+    "rivals": {
         "lattice": "league-coarse offsets-coarse league-times",
         "racing": "tradeoffs-graz tradeoffs-scenes",
     },
-    "tokens": {"signs": "today-census"},
-    "meeting": {"lattice": "meeting-inverters meeting-rate-graz"},
-    "localization": {"lattice": "maps-outlines maps-steps maps-test maps-msrc maps-scratches"},
-    "cluster": dict.fromkeys(["lattice", "folder"], "cluster-cost cluster-growth"),
+    "hashing-features": {"signs": "today-census"},
+    "through-the-glasses": {"lattice": "meeting-inverters meeting-rate-graz"},
+    "maps-that-follow": {"lattice": "maps-outlines maps-steps maps-test maps-msrc maps-scratches"},
+    "beyond-one-machine": dict.fromkeys(["lattice", "folder"], "cluster-cost cluster-growth"),
 }
 PAGES = {page.stem: page for page in chapters() if "record(" in code(page)}
 
@@ -127,7 +129,7 @@ def test_a_parameter_makes_live_just_the_records_that_use_it(name, gone_live):
 
 
 def test_a_rule_that_only_the_library_calls_counts_too(gone_live):
-    script, rule = code(PAGES["localization"]), '"default": model.likelihood_map'
+    script, rule = code(PAGES["maps-that-follow"]), '"default": model.likelihood_map'
     assert rule in script
     negated = script.replace(rule, '"default": -model.likelihood_map')
     assert gone_live(negated) == {"maps-test", "maps-msrc", "maps-scratches"}

@@ -12,22 +12,27 @@ README = (ROOT / "README.md").read_text("utf-8")
 # The start of each row of results, and the quotes behind its figures, from left to right.
 ROWS = {
     "Graz-02 images": {
-        "recognition/images": "best_mean fair_mean",
-        "beyond/tradeoffs": "default colour fisher resnet network",
+        "recognition/is-there-a-bicycle": "best_mean fair_mean",
+        "recognition/rivals": "default colour fisher resnet network",
     },
     "The same on three": {
-        "beyond/tradeoffs": "paper_blocked default_blocked colour_blocked fisher_blocked"
+        "recognition/rivals": "paper_blocked default_blocked colour_blocked fisher_blocked"
     },
     "Graz-02 pixels": {
-        "beyond/scoreboard": "pixels",
-        "beyond/localization": "graz_default graz_control",
+        "taking-stock/scoreboard": "pixels",
+        "recognition/maps-that-follow": "graz_default graz_control",
     },
-    "MSRC pixels": {"beyond/localization": "msrc_default msrc_control"},
-    "Caltech-101": {"beyond/classification": "caltech placeless"},
-    "Five kinds": {"beyond/classification": "flowers flowers_colour"},
-    "KTH-TIPS": {"beyond/classification": "textures textures_colour"},
-    "15 Scenes": {"inversion/baseline": "most", "beyond/classification": "scenes"},
-    "A picture reconstructed": {"beyond/painting": "old_words new_words old_floor new_floor"},
+    "MSRC pixels": {"recognition/maps-that-follow": "msrc_default msrc_control"},
+    "Caltech-101": {"recognition/better-classifier": "caltech placeless"},
+    "Five kinds": {"recognition/better-classifier": "flowers flowers_colour"},
+    "KTH-TIPS": {"recognition/better-classifier": "textures textures_colour"},
+    "15 Scenes": {
+        "inversion/what-a-machine-makes": "most",
+        "recognition/better-classifier": "scenes",
+    },
+    "A picture reconstructed": {
+        "inversion/better-reconstruction": "old_words new_words old_floor new_floor"
+    },
 }
 TABLE = re.findall(r"^\| (.+?) \|(.*)", README.split("## Results")[1].split("## ")[0], re.M)[2:]
 

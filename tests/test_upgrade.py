@@ -102,7 +102,7 @@ def test_a_report_loses_its_two_removed_sections_and_another_notebook_keeps_the_
 
 def test_lab_points_to_the_command_for_a_kept_page_that_needs_it(tmp_path):
     write_copies(tmp_path)
-    page = tmp_path / "lattice/keys.ipynb"
+    page = tmp_path / "lattice/pixels-to-keys.ipynb"
     page.write_text(page.read_text("utf-8").replace(NEW, OLD), "utf-8")
     advice = f"{page.name}. Run: lattice upgrade {tmp_path}"
     assert advice in lattice("lab", tmp_path, "--no-start")
@@ -112,13 +112,13 @@ def test_lab_points_to_the_command_for_a_kept_page_that_needs_it(tmp_path):
 
 def test_book_stops_for_a_kept_page_and_an_unchanged_one_is_not_made_the_readers(tmp_path):
     lattice("book", tmp_path, "--no-build")
-    edited = tmp_path / "book/lattice/keys.md"
-    unchanged = tmp_path / "book/lattice/table.md"
+    edited = tmp_path / "book/lattice/pixels-to-keys.md"
+    unchanged = tmp_path / "book/lattice/table-of-bins.md"
     today = unchanged.read_text("utf-8")
     for page in edited, unchanged:
         page.write_text(page.read_text("utf-8").replace(NEW, OLD) + "\nMore.\n", "utf-8")
     hashes = json.loads((tmp_path / MANIFEST).read_text())
-    hashes["book/lattice/table.md"] = file_hash(unchanged)  # as an earlier release wrote it
+    hashes["book/lattice/table-of-bins.md"] = file_hash(unchanged)  # as an earlier release wrote it
     (tmp_path / MANIFEST).write_text(json.dumps(hashes))
 
     assert "Left alone: 1 unchanged" in lattice("upgrade", "--check", tmp_path)
