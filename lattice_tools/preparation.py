@@ -52,6 +52,8 @@ class Prepared:
 
     Attributes
     ----------
+    source : path or array
+        The image as it was given.
     original_shape : tuple of int
         The rows and columns of the image as it came.
     shape : tuple of int
@@ -67,7 +69,7 @@ class Prepared:
         area: int | None = None,
         stretch: bool = True,
     ) -> None:
-        self._image, self._stretch = image, stretch
+        self.source, self._stretch = image, stretch
         stored = shape_of(image)
         shrinkage = max(stored) / max(prepared_shape(stored, max_side, area))
         self._decoded = at_full_depth(image, reduction=max(int(shrinkage / _OVERSAMPLING), 1))
@@ -81,10 +83,10 @@ class Prepared:
     def digest(self) -> bytes:
         """Eight bytes of a hash of the pixels of every frame, which may take more decoding."""
         reduced = self._decoded.shape[:2] != self.original_shape
-        pixels = at_full_depth(self._image) if reduced else self._decoded
+        pixels = at_full_depth(self.source) if reduced else self._decoded
         hashed = hashlib.sha256(np.ascontiguousarray(pixels).data)
-        if isinstance(self._image, str | os.PathLike):
-            for frame in later_frames(Path(self._image)):
+        if isinstance(self.source, str | os.PathLike):
+            for frame in later_frames(Path(self.source)):
                 hashed.update(frame)
         return hashed.digest()[:8]
 
@@ -98,14 +100,14 @@ class Prepared:
     def grey(self) -> NDArray[np.float32]:
         """The picture in grey, from 0 to 255. A flat one is black."""
         if not self._stretch:
-            return as_grey(_resized(as_grey(self._source), self.shape).clip(max=255))
+            return as_grey(_resized(as_grey(self._to_convert), self.shape).clip(max=255))
         return _full_range(self._luma, np.float32)
 
     @cached_property
     def colour(self) -> NDArray[np.uint8]:
         """The picture in RGB. All channels are stretched alike, so hues stay as they are."""
         if not self._stretch:
-            return as_colour(resize(as_colour(self._source), self.shape))
+            return as_colour(resize(as_colour(self._to_convert), self.shape))
         pixels = _full_range(self.pixels, np.uint8)
         return pixels if pixels.ndim == 3 else np.dstack([pixels] * 3)
 
@@ -131,9 +133,9 @@ class Prepared:
         return all(np.diff(luma, axis=axis).var() > 1.7 * luma.var() for axis in (0, 1))
 
     @property
-    def _source(self) -> ImageLike:
+    def _to_convert(self) -> ImageLike:
         """What to convert. Deep values would look like a picture from 0 to 1 if they were dark."""
-        return self._decoded if self._decoded.dtype == np.uint8 else self._image
+        return self._decoded if self._decoded.dtype == np.uint8 else self.source
 
     @cached_property
     def _luma(self) -> NDArray:

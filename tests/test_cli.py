@@ -128,10 +128,10 @@ def test_predict_flags_a_picture_unlike_all_training_images(here):
     assert [row["flag"] for row in rows(result)] == ["unfamiliar", "", ""]
     assert "1 of 3, such as cup.png" in result.stderr
     assert lc.load("model.lattice").unfamiliar(["cup.png", "grass.png"]).tolist() == [True, False]
-    said = run("locate", "model.lattice", "cup.png", "-o", "m.png", "--label", "grass").stderr
+    said = run("locate", "model.lattice", "cup.png", "-o", "m.png", "--label", "=brick").stderr
     assert "unlike all training images" in said
-    put(lc.as_colour("cup.png"), "new/grass/cup.png")
-    put(lc.as_colour("grass.png"), "new/grass/grass.png")
+    put(lc.as_colour("cup.png"), "new/=brick/cup.png")
+    put(lc.as_colour("brick.png"), "new/=brick/brick.png")
     assert "Unlike all training images: 1," in run("evaluate", "model.lattice", "new").stdout
 
 

@@ -262,9 +262,10 @@ def further_reading() -> None:
     """Point to the chapters that study a folder's words, which an audit has no use for."""
     emit(
         text(
-            "Two chapters of the book go on from here: lattice/seven-questions takes a census of your "
-            "images' patches, and inversion/what-a-bag-keeps paints them back from their words. Open "
-            "either with the command “lattice lab”, and set folder in its cell of parameters."
+            "Two chapters of the book go on from here: lattice/seven-questions takes a census of "
+            "your images' patches, and inversion/what-a-bag-keeps paints them back from their "
+            "words. Open either with the command “lattice lab”, and set folder in its cell of "
+            "parameters."
         )
     )
 

@@ -26,6 +26,7 @@ _KEPT = 300  # the most looks that a model keeps
 _LEAST = 6  # among fewer groups, none can be called the odd one out
 _MARGIN = 1.35  # an unfamiliar picture is so much farther than nine in ten familiar ones
 _CROWD = 0.1  # the share of familiar pictures that should have about a picture's variety
+_LEAST_CROWD = 3  # fewer pictures are no crowd
 _OUTLYING = 3.5  # an unfamiliar picture is so much farther from its crowd than the usual one
 _LEAST_SPREAD = 0.15  # nats: entropies that differ by less are as good as equal
 _CLOSE = 0.5  # a picture this near a familiar one is familiar, whatever its variety
@@ -117,7 +118,7 @@ class Familiar:
     def is_strange(self, look: NDArray) -> bool:
         """Say whether a look is of another kind than these."""
         nearest = _nearest(distances(look[None], self.looks), self.units)[0]
-        if not _CLOSE < nearest <= 1:
+        if not _CLOSE < nearest <= 1 or _CROWD * len(self.looks) < _LEAST_CROWD:
             return bool(nearest > 1)
         return bool(self._from_crowd(variety(look[None]))[0] > self._crowd_limit)
 

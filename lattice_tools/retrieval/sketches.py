@@ -34,7 +34,7 @@ class Sketch(NamedTuple):
         """Sketch an image that has been read. One that is only searched for needs no ``words``."""
         thumbnail = image.thumbnail
         digest = int.from_bytes(image.digest, "little")
-        source = image._image
+        source = image.source
         file = Path(source).absolute() if isinstance(source, str | os.PathLike) else None
         return cls(digest, image.original_shape, thumbnail, index_words(thumbnail, words), file)
 
