@@ -264,8 +264,8 @@ def further_reading() -> None:
         text(
             "Two chapters of the book go on from here: lattice/seven-questions takes a census of "
             "your images' patches, and inversion/what-a-bag-keeps paints them back from their "
-            "words. Open either with the command “lattice lab”, and set folder in its cell of "
-            "parameters."
+            "words. Open either with the command “lattice lab”, and set folder or photo in its "
+            "cell of parameters."
         )
     )
 
