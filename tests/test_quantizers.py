@@ -9,6 +9,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import lattice_core as lc
+from lattice_tools import networks
 from lattice_tools.analysis import tokens
 from lattice_tools.analysis.compression import Patches, code_lengths
 from lattice_tools.analysis.judging import Judge, against
@@ -97,8 +98,8 @@ def test_tokens_follow_the_pictures_shape_and_are_computed_once(shape, grid, mon
         calls.append(pixels.shape)
         return np.arange(1 + pixels.size // (14 * 14 * 3))[:, None]
 
-    monkeypatch.setattr(tokens, "_network", lambda *_: None)
-    monkeypatch.setattr(tokens, "_run", run)
+    monkeypatch.setattr(networks, "_network", lambda *_: None)
+    monkeypatch.setattr(networks, "_run", run)
     monkeypatch.setenv("LATTICE_CACHE", str(tmp_path))
     for _ in range(2):
         whole, patches = tokens.dinov2_tokens(np.zeros(shape))
