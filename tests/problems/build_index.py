@@ -3,7 +3,14 @@
 import numpy as np
 
 
+def wrong_filed_by_picture(word_lists, *, solution):
+    """one key for each word"""
+    index = solution(word_lists)
+    return {n: {word: index[word][n] for word in words} for n, words in enumerate(word_lists)}
+
+
 def wrong_repeats_ignored(word_lists, *, solution):
+    """check the formula"""
     return solution([list(set(words)) for words in word_lists])
 
 

@@ -10,6 +10,7 @@ def wrong_old_means(descriptors, mixture, *, solution):
 
 
 def wrong_standard_deviations(descriptors, mixture, *, solution):
+    """not standard deviations"""
     weights, means, variances = solution(descriptors, mixture)
     return weights, means, np.sqrt(variances)
 

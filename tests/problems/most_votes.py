@@ -17,6 +17,11 @@ def wrong_one_coordinate(source, target, step):
     return fullest((target - source)[:, :1] // step)
 
 
+def wrong_flattened(source, target, step):
+    """whole rows"""
+    return fullest((target - source).reshape(-1, 1) // step)
+
+
 def wrong_places_rounded(source, target, step):
     return fullest(target // step - source // step)
 

@@ -26,4 +26,5 @@ def wrong_overwriting(keys, home, bits):
 
 
 def wrong_own_hash(keys, home, bits, *, solution):
+    """home(key, bits)"""
     return solution(keys, lambda key, bits: key % 2**bits, bits)
