@@ -468,3 +468,21 @@ def test_predict_writes_a_file_and_replaces_only_its_own(here):
         assert Path("answers.csv").read_text("utf-8") == expected
     Path("mine.csv").write_text("path,label,score,remark\n")
     assert "is not a table" in run("predict", "model.lattice", "in", "-o", "mine.csv").stderr
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        "train --paper --rotate",
+        "train --paper --place",
+        "train --paper --direction",
+        "train --paper --no-direction",
+        "train --rotate --place",
+        "report --rotate --direction",
+        "report --quick --probe",
+    ],
+)
+def test_options_that_contradict_each_other_are_a_wrong_command_line(line, tmp_path):
+    command, first, second = line.split()
+    result = run(command, tmp_path, "-o", tmp_path.parent / "out", second, first)
+    assert result.exit_code == 2 and f"{second} does not go with {first}" in result.stderr

@@ -14,6 +14,15 @@ from ..folders.files import OWN_MARK
 
 _PICTURES = {".png": "PNG", ".jpg": "JPEG", ".jpeg": "JPEG", ".tif": "TIFF", ".tiff": "TIFF"}
 _PICTURES |= {".webp": "WEBP", ".bmp": "BMP"}
+_CONFLICTS = {
+    ("--paper", "--rotate"): "the paper's words have neighbours",
+    ("--paper", "--place"): "the paper's words are counted in one bag",
+    ("--paper", "--direction"): "the paper's words always keep their direction",
+    ("--paper", "--no-direction"): "the paper's words always keep their direction",
+    ("--rotate", "--place"): "a turn moves every word",
+    ("--rotate", "--direction"): "a turn changes every direction",
+    ("--quick", "--probe"): "the probe classifies",
+}
 
 folder = click.argument("folder", type=click.Path(exists=True, file_okay=False, path_type=Path))
 paths = click.argument("paths", metavar="PATH...", nargs=-1, required=True, type=click.Path())
@@ -49,7 +58,10 @@ max_side = click.option(
     help="Shrink larger images until their longer side is this long.",
 )
 threads = click.option(
-    "--threads", type=click.IntRange(1), metavar="N", help="Threads to use.  [default: all cores]"
+    "--threads",
+    type=click.IntRange(1),
+    metavar="N",
+    help="Threads to use.  [default: LATTICE_THREADS, or all cores]",
 )
 scheduler = click.option(
     "--scheduler",
@@ -84,6 +96,15 @@ def classifier(command: Any) -> Any:
     for option in reversed([background, rotate, colour, place, direction, resize, max_side]):
         command = option(command)
     return command
+
+
+def refuse_conflicts() -> None:
+    """Stop if the running command has two options that contradict each other."""
+    values = click.get_current_context().params.items()
+    flags = {f"--{name}" if x else f"--no-{name}" for name, x in values if isinstance(x, bool)}
+    for (first, second), reason in _CONFLICTS.items():
+        if first in flags and second in flags:
+            raise click.UsageError(f"{second} does not go with {first}: {reason}")
 
 
 def output(help: str, required: bool = True) -> Callable[[Any], Any]:

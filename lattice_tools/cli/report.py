@@ -44,8 +44,7 @@ def report(folder: Path, output: Path, labels: Path | None, **choices: Any) -> N
     Example:
       lattice report flowers -o flowers-report
     """
-    if choices["quick"] and choices["probe"]:
-        raise click.UsageError("--probe classifies, so it does not go with --quick")
+    options.refuse_conflicts()
     if output.resolve().parent.is_relative_to(folder.resolve()):
         raise ValueError(f"{output} lies in {folder}, and would pass for a class; name another")
     own = "label_column", "group_by", "groups", "quick", "probe"

@@ -56,8 +56,7 @@ def train(
     """
     if is_image(output):
         raise ValueError(f"{output} names an image, not a model; try {output.stem}.lattice")
-    if paper and settings["rotate"]:
-        raise click.UsageError("--rotate does not go with --paper, whose words have neighbours")
+    options.refuse_conflicts()
     check_output(output, "model")
     model = (lc.LatticeClassifier.paper if paper else lc.LatticeClassifier)(**given(settings))
     listing = list_folder(folder, labels, label_column, group_by)

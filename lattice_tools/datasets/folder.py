@@ -46,7 +46,8 @@ class Folder(DataSet):
         Python exits. Patches have fixed sizes, and the book's suit about 640 pixels. None keeps
         every size.
     per_class : int, optional
-        Of a larger class, take this many images, evenly spaced by name. None takes all.
+        Of a larger class, take this many images, evenly spaced by name. If the folder has its own
+        split, that holds for each part. None takes all.
     """
 
     def __init__(
