@@ -77,7 +77,7 @@ class Numbers:
 def run(tmp_path, monkeypatch):
     """Run the chapter, with `Numbers` in the role of one of the papers' data sets."""
     monkeypatch.setenv("LATTICE_RESULTS", str(tmp_path))
-    monkeypatch.setattr(running, "_PUBLISHED", (Numbers,))
+    monkeypatch.setattr(running, "LOADERS", (Numbers,))
     monkeypatch.setattr(models, "model_path", lambda name: tmp_path / f"{name}.lattice")
 
     def run(old="", new="", loader=Numbers, base=CHAPTER, **settings):

@@ -18,7 +18,11 @@ from .published import Published, available
 from .sampled import sample, write_sample
 from .scenes import Scenes15, scenes15
 
+#: The loaders of all the book's data sets.
+LOADERS = graz02, msrc, scenes15, kth_tips, flowers, caltech101, brain_scans, malaria, potato
+
 __all__ = [
+    "LOADERS",
     "MSRC",
     "PHOTOGRAPHS",
     "SCENES",

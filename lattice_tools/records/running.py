@@ -7,14 +7,13 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
-from ..datasets import DataSet, caltech101, flowers, graz02, kth_tips, msrc, sample, scenes15
+from ..datasets import LOADERS, DataSet, sample
 from . import models, origin, results
 from .digest import source_digest
 from .provenance import provenance
 from .results import Tolerance
 
 Tolerances = dict[str, Tolerance | tuple[Tolerance, Tolerance]]
-_PUBLISHED = (graz02, msrc, scenes15, kth_tips, flowers, caltech101)
 
 
 class StaleRecordError(RuntimeError):
@@ -143,7 +142,7 @@ class Analysis:
         return results.plain(self.function(data, **self.settings))
 
     def live(self, data: Any | None, reason: str = "") -> Any:
-        if data is None and self.loader not in _PUBLISHED:  # the sample stands in for these alone
+        if data is None and self.loader not in LOADERS:  # the sample stands in for these alone
             data = self.loader()
         if data is None and self.on_sample:
             reason = f" with quicker settings{reason}"
@@ -171,7 +170,7 @@ class Analysis:
     def code_fields(self) -> dict[str, Any]:
         """Return the fields of a record that tie it to today's code."""
         digest = self.digest()
-        fingerprint = self.run(None) if self.loader in _PUBLISHED else None
+        fingerprint = self.run(None) if self.loader in LOADERS else None
         return {
             "settings": {key: _label(value) for key, value in self.settings.items()},
             "source_digest": digest,
