@@ -4,10 +4,12 @@ import re
 from collections.abc import Iterable
 
 
-def joined(names: Iterable[str]) -> str:
+def joined(names: Iterable[str], conjunction: str = "and") -> str:
     """Return "a", "a and b" or "a, b and c", with each name once."""
-    *others, last = dict.fromkeys(names)
-    return f"{', '.join(others)} and {last}" if others else last
+    distinct = list(dict.fromkeys(names))
+    if len(distinct) < 2:
+        return "".join(distinct)
+    return f"{', '.join(distinct[:-1])} {conjunction} {distinct[-1]}"
 
 
 def parted(phrase: str) -> list[str]:

@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 from math import hypot
 from typing import Any, NamedTuple
 
+from ..._base.phrases import joined
 from ...evaluation import Rate
 
 #: From the worst down. A problem makes a score untrue, a warning may, and a note only informs.
@@ -45,7 +46,7 @@ def count(number: int, one: str, many: str = "") -> str:
 def listed(items: Sequence[str], most: int = 3, last: str = "and") -> str:
     """Join some items as a sentence does, and count those beyond the first few."""
     shown = list(items) if len(items) <= most else [*items[:most], f"{len(items) - most:,} more"]
-    return f" {last} ".join(filter(None, [", ".join(shown[:-1]), *shown[-1:]]))
+    return joined(shown, last)
 
 
 def naming(
