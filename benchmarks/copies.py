@@ -1,8 +1,9 @@
 """Finding edited copies, beside cleanvision, DINOv2 and SIFT, on one thread and from files.
 
 No setting was chosen on these photographs. The peers that give a score get the threshold that
-suits them best here: the lowest that makes no more false links than ours does, or one. Each copy's
-nearest neighbour is judged too, which takes no threshold.
+suits them best here: the lowest that makes no more false links than ours does, or one. They are excused
+links between copies that bear the same text, which ours must reject by itself. Each copy's nearest
+neighbour is judged too, which takes no threshold.
 """
 
 import time
@@ -21,6 +22,7 @@ from lattice_tools.datasets import flowers, graz02
 from lattice_tools.networks import dinov2_class_token
 
 _CANDIDATES = 5
+_WITH_TEXT = "captioned", "watermarked all over"
 
 
 class Answer(NamedTuple):
@@ -96,6 +98,8 @@ def sift(files: list[str]) -> np.ndarray:
 def best_pairs(scores: np.ndarray, data: EditedSet, allowed: int) -> np.ndarray:
     """Return the pairs above the lowest threshold that makes ``allowed`` false links at most."""
     pairs = np.column_stack(np.triu_indices(len(scores), 1))
+    first, second = data.edits[pairs.T]
+    pairs = pairs[(first != second) | ~np.isin(first, _WITH_TEXT)]
     pairs = pairs[np.argsort(-scores[tuple(pairs.T)])]
     count = next(n for n in range(len(pairs)) if data.false_links(pairs[: n + 1]) > allowed)
     return pairs[scores[tuple(pairs.T)] > scores[tuple(pairs[count])]]

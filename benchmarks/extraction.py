@@ -1,6 +1,7 @@
 """One 640x480 image to keys and into a table, against VLFeat and FAISS. Times are per image."""
 
 import time
+from functools import partial
 
 import numpy as np
 import peers
@@ -18,6 +19,9 @@ def run() -> dict:
 
     def each_ms(work) -> float:
         return 1e3 * seconds(lambda: [work(image) is None for image in images]) / len(images)
+
+    def unfused(image: np.ndarray) -> np.ndarray:
+        return lattice.encode(lattice.describe(image, lattice.patches(image.shape)))
 
     def count_ms(threads: int) -> list[float]:
         times = passes(lambda: lattice.count(images, threads=threads), 7)
@@ -43,6 +47,7 @@ def run() -> dict:
         "faiss_10000_ms": 1e3 * patches * peers.faiss_assign(sample, 10_000),
         "integral_ms": each_ms(lambda image: integral_image(image, 0, 0, *image.shape, 1024.0)),
         "keys_ms": each_ms(lattice.quantize),
+        "unfused_ms": 1e3 * float(np.mean([seconds(partial(unfused, x), 2) for x in images[::5]])),
         "keys_2x2_ms": each_ms(small.quantize),
         "histogram_ms": each_ms(lattice.histogram),
         "table_first_ms": one_thread[0],
