@@ -93,10 +93,8 @@ blocks.emit(blocks.finding("note", "Dark.", "Look.", []), blocks.table(["class"]
 ```
 
 ```{code-cell} ipython3
----
-tags: [solution, hide-cell]
-mystnb: {code_prompt_show: Show the solution, code_prompt_hide: Hide the solution}
----
+:tags: [solution, hide-cell]
+
 plots.grade(lambda answer: None, "my own answer")
 ```
 

@@ -10,12 +10,15 @@ from nbformat import NotebookNode
 
 from .outputs import for_reader, is_picture
 
+_SOLUTION = {"code_prompt_show": "Show the solution", "code_prompt_hide": "Hide the solution"}
+
 
 class Renderer(SphinxNbRenderer):
-    """MyST-NB's renderer, with three changes.
+    """MyST-NB's renderer, with four changes.
 
     A removed cell runs in its turn, since the prose after it may quote it. Outputs are those
     of `for_reader`. A caption goes to a cell's pictures, and not to each of its outputs.
+    A folded solution says what it is.
     """
 
     def render_nb_cell_markdown(self, token: SyntaxTreeNode) -> None:
@@ -31,10 +34,14 @@ class Renderer(SphinxNbRenderer):
         if not self.current_node[-1].children:
             self.current_node.pop()
 
-    def get_cell_level_config(self, field: str, *args: Any, **kwargs: Any) -> Any:
+    def get_cell_level_config(
+        self, field: str, cell_metadata: dict, line: int | None = None
+    ) -> Any:
         if field == "render_figure_options":
             return None
-        return super().get_cell_level_config(field, *args, **kwargs)
+        if field in _SOLUTION and "solution" in cell_metadata.get("tags", []):
+            return _SOLUTION[field]
+        return super().get_cell_level_config(field, cell_metadata, line)
 
     def _get_nb_code_cell_outputs(
         self, token: SyntaxTreeNode

@@ -53,18 +53,20 @@ def overlaid_maps(
     photographs: Sequence[NDArray],
     maps: Sequence[ArrayLike | None],
     titles: Sequence[str],
-    masks: Sequence[NDArray] | None = None,
+    masks: Sequence[ArrayLike] | None = None,
 ) -> None:
     """Lay each map over its photograph, from blue at -1 to red at 1, with three in a row.
 
-    The photograph turns grey, so that all colour is the map's. A map may be coarser than its
-    photograph, and None leaves that as it is. Masks are outlined.
+    The photograph turns grey, so that all colour is the map's. A map of None leaves it as it is.
+    Masks are outlined. Maps and masks may be coarser than their photograph.
     """
     beneath = [x if scores is None else as_grey(x) for x, scores in zip(photographs, maps)]
     axes = gallery(beneath, titles, columns=3, cmap="gray", vmin=0, vmax=255)
     colours = {"cmap": DIVERGING, "vmin": -1, "vmax": 1, "alpha": 0.6}
     for n, (ax, scores) in enumerate(zip(axes, maps, strict=True)):
+        extent = ax.images[0].get_extent()
         if scores is not None:
-            ax.imshow(scores, extent=ax.images[0].get_extent(), interpolation="bilinear", **colours)
-        if masks is not None:
-            ax.contour(masks[n], [0.5], colors="black", linewidths=0.9)
+            ax.imshow(scores, extent=extent, interpolation="bilinear", **colours)
+        if masks is not None and np.any(masks[n]):
+            outline = {"colors": "black", "linewidths": 0.9, "origin": "upper"}
+            ax.contour(masks[n], [0.5], extent=extent, **outline)
