@@ -1,9 +1,9 @@
 """Finding edited copies, beside cleanvision, DINOv2 and SIFT, on one thread and from files.
 
 No setting was chosen on these photographs. The peers that give a score get the threshold that
-suits them best here: the lowest that makes no more false links than ours does, or one. They are excused
-links between copies that bear the same text, which ours must reject by itself. Each copy's nearest
-neighbour is judged too, which takes no threshold.
+suits them best here: the lowest that makes no more false links than ours does, or one. They are
+excused links between copies that bear the same text, which ours must reject by itself. Each copy's
+nearest neighbour is judged too, which takes no threshold.
 """
 
 import time
