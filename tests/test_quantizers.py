@@ -87,7 +87,8 @@ def test_true_masks_are_perfect_maps_and_the_centre_tells_no_image_apart():
     assert centre["pixels"]["lead"][2] < 0
     spoilt = next(iter(judge.masks))
     maps[spoilt] = -maps[spoilt]
-    np.testing.assert_array_equal(judge.examples(maps)["worst"][0], maps[spoilt])
+    place, worst = judge.examples(maps)["worst"]
+    assert data.test.paths[place] == spoilt and np.array_equal(worst, maps[spoilt])
 
 
 @pytest.mark.parametrize(("shape", "grid"), [((480, 640), (24, 32)), ((900, 10), (32, 1))])

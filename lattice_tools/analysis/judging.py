@@ -6,18 +6,11 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
-from lattice_core.images import resize
-
 from ..datasets.base import DataSet, Part
 from ..pixel_rates import MapScores, centre, score_maps
 from ..rates import Estimate, equal_error_rate
 
 Maps = Mapping[Path, NDArray]
-
-
-def stretched(values: NDArray, shape: tuple[int, ...]) -> NDArray[np.float32]:
-    """Resize a map or a mask to the rows and columns of ``shape``, bilinearly and as floats."""
-    return resize(values.astype(np.float32), shape, "bilinear")
 
 
 class Judge:
@@ -43,6 +36,7 @@ class Judge:
     """
 
     def __init__(self, data: DataSet, part: Part, name: str, step: int = 1) -> None:
+        self._part = part
         self.paths, self.truth = part.task(name)
         self.masks = {path: data.mask(path, name)[::step, ::step] for path in part.masked(name)}
 
@@ -58,15 +52,12 @@ class Judge:
         """Return the trivial maps, which look at no picture and peak in the middle."""
         return dict.fromkeys(self.paths, centre((255, 255)))
 
-    def examples(self, maps: Maps) -> dict[str, tuple[NDArray, NDArray]]:
-        """Return the maps with the median and the lowest pixel rate, each with its shrunk mask."""
+    def examples(self, maps: Maps) -> dict[str, tuple[int, NDArray]]:
+        """Return the maps with the median and the lowest pixel rate, and their images' places."""
         rates = zip(self._scores(maps).by_image, self.masks)
         ranking = sorted((rate, path) for rate, path in rates if not np.isnan(rate))
         chosen = {"median": ranking[len(ranking) // 2][1], "worst": ranking[0][1]}
-        return {
-            title: (maps[path].round(1), stretched(self.masks[path], maps[path].shape).round())
-            for title, path in chosen.items()
-        }
+        return {title: (self._part.paths.index(x), maps[x].round(1)) for title, x in chosen.items()}
 
     def _scores(self, maps: Maps) -> MapScores:
         return score_maps(maps.__getitem__, self.masks, self.masks.values())
