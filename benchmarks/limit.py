@@ -1,6 +1,8 @@
 """What the machine allows the key kernel: its peak arithmetic, and the cost of writing the keys."""
 
 import math
+import re
+from collections import Counter
 
 import numba
 import numpy as np
@@ -8,6 +10,7 @@ from common import photographs, seconds
 
 import lattice_core as lc
 from lattice_core._base import simd as v
+from lattice_core.extraction.fused import key_kernel
 
 
 @numba.njit
@@ -18,6 +21,15 @@ def _peak(values: np.ndarray, out: np.ndarray, rounds: int) -> None:
         for at in range(0, 1024, 64):
             key = key + v.to_int(v.load64(values, at) * np.float32(n))
     v.store(out, 0, key)
+
+
+def vector_instructions() -> dict:
+    """Count the key kernel's instructions on 256-bit and 512-bit registers, by name."""
+    lc.Lattice().quantize(np.zeros((17, 17)))
+    cached = key_kernel(4, True)
+    fresh = numba.njit(cached.signatures[0], error_model="numpy")(cached.py_func)
+    names = re.findall(r"^\s+(v\w+)\s.*%[yz]mm", fresh.inspect_asm(fresh.signatures[0]), re.M)
+    return dict(Counter(names).most_common(8))
 
 
 def run() -> dict:
@@ -38,4 +50,5 @@ def run() -> dict:
         * rounds
         / seconds(lambda: _peak(values, out, rounds)),
         "write_ms": 1e3 * seconds(lambda: np.ones_like(keys), 20),
+        "instructions": vector_instructions(),
     }

@@ -92,7 +92,7 @@ def compare_maps(
 def score_maps(
     map_of: Callable[[Any], NDArray] | None, images: Iterable, masks: Iterable[NDArray[np.bool_]]
 ) -> MapScores:
-    """Do `compare_maps` for one ``map_of(image)``. None stands for pointing at the `centre`.
+    """Score ``map_of(image)`` against each image's mask. None stands for pointing at the centre.
 
     Examples
     --------

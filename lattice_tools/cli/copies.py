@@ -57,7 +57,7 @@ def copies(
     """Find copies among images, even cropped, turned or captioned ones. Nothing is deleted.
 
     Writes CSV, with a row for each image that has a match. Its kind is exact, edited (the same
-    photograph) or related (another shot of the same thing). The column keep is 0 where a kept
+    photograph) or related (another shot of the same thing). The column "keep" is 0 where a kept
     copy shows all that this image does.
 
     \b

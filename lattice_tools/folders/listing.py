@@ -17,8 +17,6 @@ from .parts import family, take_parts, with_roles
 from .sources import SUFFIXES, TEXT, Sources
 from .tables import Table
 
-#: A regular expression, a column of the table, a dict under paths within the folder, or a function
-#: of such a path. Images with the same value are a group.
 GroupBy = str | Mapping[str, Any] | Callable[[str], Any]
 
 _MOST_UNUSED = 20
@@ -44,7 +42,9 @@ def list_folder(
     label_column : str, optional
         The heading or the number of the table's column of classes.
     group_by : str, dict or callable, optional
-        See `GroupBy`. By default it is a table's column with a heading such as ``patient_id``.
+        A regular expression, a column of the table, a dict under paths within the folder, or a
+        function of such a path. Images with the same value are a group. By default it is a
+        table's column with a heading such as ``patient_id``.
     """
     root, given = Path(folder), None if labels is None else Path(labels)
     files = list(walk(root))

@@ -12,9 +12,14 @@ from PIL import Image
 from .._base.html import data_url, render
 from .._base.outputs import show
 
+_GAP = 6  # pixels between the pictures of one frame
+
 
 def frame_url(frame: Any) -> str:
-    """Return the address of a figure, which it closes, or of an array on a 0-255 scale."""
+    """Return the address of a figure, which it closes, or of arrays on a 0-255 scale."""
+    if isinstance(frame, list):
+        spaced = [np.insert(x, [0] * _GAP, 255, axis=1) for x in frame]
+        frame = np.hstack(spaced)[:, _GAP:]
     if isinstance(frame, Figure):
         drawn = io.BytesIO()
         frame.savefig(drawn, format="rgba", dpi=frame.dpi)
@@ -31,6 +36,7 @@ def slider(frames: Iterable[Any], values: Sequence[Any], label: str, start: int 
     Parameters
     ----------
     frames : iterable of matplotlib figures, or of arrays on a 0-255 scale
+        A list of arrays is shown side by side.
     values : sequence
         What to show beside the slider for each frame.
     label : str

@@ -6,7 +6,7 @@ from ...evaluation import Rate
 from ..collection import COPIES, NAMES, SHOTS, SUBFOLDERS
 from .finding import CLEAR, NOTE, PROBLEM, WARNING, Finding, Summary, clearly_above, count, listed
 
-_USE_FOLDS = "Split by the column group of images.csv, or take its folds."
+_USE_FOLDS = "Split by the column “group” of images.csv, or take its folds."
 _LEAST_GROUPS = 40  # fewer say nothing of the order of their names
 
 
@@ -35,9 +35,9 @@ def _across_parts(summary: Summary) -> Iterator[Finding]:
                 f"it scores {Rate(*summary['rate'])}."
             )
         advice = (
-            "Do not report a score on this test part. The column part of images.csv is the split "
-            f"without the leak, with {count(summary['mended test images'], 'test image')}. Give "
-            "that file to train and evaluate as --labels."
+            "Do not report a score on this test part. The column “part” of images.csv is the "
+            f"split without the leak, with {count(summary['mended test images'], 'test image')}. "
+            "Give that file to train and evaluate as --labels."
         )
         if {SUBFOLDERS, NAMES} & set(ties):
             advice += " If those subfolders or names mark no subjects, give --no-groups."
@@ -148,7 +148,7 @@ def _copies(summary: Summary) -> Iterator[Finding]:
         advice = "Keep each with its original. Augment only after splitting."
         if spare := summary["images"] - summary["kept"]:
             advice += (
-                f" The column keep of images.csv is 0 for {count(spare, 'file')} that a better "
+                f" The column “keep” of images.csv is 0 for {count(spare, 'file')} that a better "
                 "one holds whole."
             )
         yield Finding(severity, "copies", text, advice, names)

@@ -87,6 +87,8 @@ def _strong(summary: Summary, name: str, rate: Rate, betrayed: dict, strength: f
         advice, severity = "The border looks like the middle here, so it may be the subject.", NOTE
     elif name == "colour":
         text, severity = text + _beyond_colour(summary, rate), NOTE
+        if "rate" in summary and not summary["in grey"]:
+            advice = "Colour may be the true difference. This classifier did not use it."
     return Finding(severity, "shortcut", text, advice)
 
 
