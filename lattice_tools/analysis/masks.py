@@ -4,6 +4,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 from sklearn.model_selection import StratifiedGroupKFold
 
 from lattice_core.lattice import ImageLattice
@@ -22,7 +23,7 @@ _PATIENT_FOLDS = 3
 def tested_masks(data: DataSet, lattice: ImageLattice | None) -> dict[str, dict]:
     """Train on a data set's training part, and judge each class's masks of the test images.
 
-    Under "shares" are figures from 0 to 1. Under "examples" are the `EXAMPLES`, each with its
+    Under "shares" are figures from 0 to 1. Under "examples" are the `EXAMPLES`, each as its
     place among the test images and its map, in tenths.
     """
     return {name: _judged(data, name, lattice) for name in data.masked_classes}
@@ -35,10 +36,9 @@ def _judged(data: DataSet, name: str, lattice: ImageLattice | None) -> dict[str,
         ours, true = model.likelihood_map(image) > 0, data.mask(image, name)
         return int(ours.sum()), int(true.sum()), int(np.sum(ours & true))
 
-    def example(image: Path) -> dict[str, Any]:
+    def example(image: Path) -> tuple[int, NDArray]:
         prior, found = model.map_evidence(image)
-        tenths = np.rint(10 * prior.map(found)).astype(int)
-        return {"place": data.test.paths.index(image), "tenths": tenths}
+        return data.test.paths.index(image), np.rint(10 * prior.map(found)).astype(int)
 
     images = data.test.masked(name)
     marked, true, shared = np.transpose([areas(image) for image in images])

@@ -1,6 +1,6 @@
 """Likelihood maps beside their photographs."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 import matplotlib.pyplot as plt
 import numpy as np
@@ -8,6 +8,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from lattice_core.images import as_grey
 
+from ..datasets import DataSet
 from .figures import DIVERGING, WIDTH, gallery
 
 
@@ -70,3 +71,21 @@ def overlaid_maps(
         if masks is not None and np.any(masks[n]):
             outline = {"colors": "black", "linewidths": 0.9, "origin": "upper"}
             ax.contour(masks[n], [0.5], extent=extent, **outline)
+
+
+def draw_examples(
+    data: DataSet, examples: Mapping[str, Mapping[str, tuple[int, ArrayLike]]], limit: float
+) -> None:
+    """Lay recorded maps over their test images, from blue at ``-limit`` to red at ``limit``.
+
+    Under its class and a title, each example is the image's place among the test images and its
+    map. The class's mask is outlined.
+    """
+    cases = []
+    for name, own in examples.items():
+        for title, (place, scores) in own.items():
+            path = data.test.paths[place]
+            shown = as_grey(path), np.divide(scores, limit), f"{name}: {title}"
+            cases.append((*shown, data.mask(path, name)))
+    overlaid_maps(*zip(*cases))
+    plt.show()
