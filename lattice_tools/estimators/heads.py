@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 
 from lattice_core._base.checks import positive_number
 
+from ..vocabulary import Bag
 from .linear import Features, Weights
 from .pyramid import Level
 from .windows import REGIONS, Pooling, pooled
@@ -53,6 +54,10 @@ class Head:
     def offset(self, stride: int) -> NDArray[np.float32]:
         """Return what each SVM adds to its score at a stride."""
         return self.intercept if stride == 1 else self.intercept - self.drift
+
+    def features(self, bag: Bag, levels: Mapping[str, Level], damping: str) -> Features:
+        """Return an image's features, on those of the ``levels`` that this head weighs."""
+        return Features.of(bag, {name: levels[name] for name in self.weights.levels}, damping)
 
     def scores(self, features: Features, stride: int = 1) -> NDArray[np.float64]:
         """Return each SVM's score."""

@@ -16,7 +16,6 @@ from ..localization.refinement import Squares
 from ..preparation import Prepared
 from ..vocabulary.finder import Finder
 from .heads import Head, by_class
-from .linear import Features
 from .pyramid import Level
 from .settings import Settings
 
@@ -50,9 +49,7 @@ class Mapper(NamedTuple):
         stride = 1 if image.grey.size <= _SMALL else 2
         found = list(self.finder.look_up(image, stride))
         bag = self.finder.bag_of(found, image.shape, head.regions, stride)
-        features = Features.of(
-            bag, {x: self.levels[x] for x in head.weights.levels}, self.settings.damping
-        )
+        features = head.features(bag, self.levels, self.settings.damping)
         scores = head.scores(features, stride)
         squares = Squares.of(image, side)
 

@@ -256,8 +256,7 @@ class Scorer:
     def _features(self, image: Prepared) -> Features:
         head = self._head(image.coloured)
         bag = self.finder.bag(image, head.regions, self.settings.test_stride)
-        levels = {name: self.levels[name] for name in head.weights.levels}
-        return Features.of(bag, levels, self.settings.damping)
+        return head.features(bag, self.levels, self.settings.damping)
 
     def _index(self, label: Any) -> int:
         names = self.classes.tolist()
