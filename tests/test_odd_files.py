@@ -222,3 +222,29 @@ def test_the_digest_of_one_frame_is_that_of_its_pixels(tmp_path, name):
     pixels, options = TIFFS[name]
     tifffile.imwrite(tmp_path / "a.tif", pixels, **options)
     assert Prepared(tmp_path / "a.tif").digest == hashlib.sha256(RGB.tobytes()).digest()[:8]
+
+
+@pytest.mark.parametrize(
+    ("kind", "gain", "opaque"),
+    [("f4", 40, 255), ("f4", 40, 1), ("f4", 1, 1), ("i2", 40, 2**15 - 1), ("u4", 40, 2**32 - 1)],
+)
+def test_measurements_with_an_opaque_alpha_read_as_without_it(tmp_path, kind, gain, opaque):
+    values = (gain * GREY.astype(float)).astype(kind)
+    both = np.dstack([values, np.full_like(values, opaque)])
+    tifffile.imwrite(tmp_path / "a.tif", both, photometric="minisblack", extrasamples=[2])
+    tifffile.imwrite(tmp_path / "b.tif", values)
+    with_alpha, without = (lc.read_image(tmp_path / name) for name in ("a.tif", "b.tif"))
+    np.testing.assert_allclose(with_alpha, without, atol=0.51)  # alpha is resolved at 8 bits
+
+
+@pytest.mark.parametrize(
+    ("kind", "no_data"), [("f4", "-9999"), ("f4", "-3.4e38"), ("f4", "nan"), ("i2", "-32768")]
+)
+def test_a_value_for_missing_data_does_not_flatten_the_rest(tmp_path, kind, no_data):
+    values = (40 * GREY.astype(float)).astype(kind)
+    tifffile.imwrite(tmp_path / "b.tif", values[2:])
+    values[:2] = float(no_data)
+    tifffile.imwrite(tmp_path / "a.tif", values, extratags=[(42113, "s", 0, no_data)])
+    read = lc.read_image(tmp_path / "a.tif")
+    np.testing.assert_allclose(read[2:], lc.read_image(tmp_path / "b.tif"), atol=0.01)
+    assert not read[:2].any()

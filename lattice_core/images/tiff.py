@@ -90,6 +90,8 @@ def _as_picture(bands: np.ndarray, page: Any) -> Image.Image | np.ndarray:
     own = bands.shape[2] - len(page.extrasamples)
     alphas = [n for n, x in enumerate(page.extrasamples, own) if x != EXTRASAMPLE.UNSPECIFIED]
     colours = np.delete(bands, alphas, axis=2)[..., :3]
+    if "GDAL_NODATA" in page.tags and colours.dtype not in _FULL_RANGE:
+        colours = _filled(colours, page.tags.valueof("GDAL_NODATA"))
     if kind == PHOTOMETRIC.MINISWHITE:
         colours = _negative(colours)
     colours = _on_a_known_scale(colours)
@@ -98,10 +100,28 @@ def _as_picture(bands: np.ndarray, page: Any) -> Image.Image | np.ndarray:
     if not alphas:
         return colours
     alpha = bands[..., alphas[:1]]
+    if alpha.dtype not in _FULL_RANGE:  # each of the two may have a scale of its own
+        colours, alpha = _as_shares(colours), _as_shares(alpha)
     if page.extrasamples[alphas[0] - own] == EXTRASAMPLE.ASSOCALPHA:  # the colours include it
         opaque = 1 if alpha.dtype.kind == "f" else np.iinfo(alpha.dtype).max
         colours = (opaque * np.minimum(colours / np.maximum(alpha, 1e-9), 1)).astype(alpha.dtype)
     return np.dstack([colours, alpha])
+
+
+def _filled(values: np.ndarray, no_data: str) -> np.ndarray:
+    """Give the pixels that a map marks as missing the lowest measured value."""
+    missing = np.isclose(values, float(no_data), rtol=1e-6, atol=0, equal_nan=True)
+    return np.where(missing, 0 if missing.all() else values[~missing].min(), values)
+
+
+def _as_shares(values: np.ndarray) -> np.ndarray:
+    """Bring values on 0-1, on 0-255 or on their type's whole range to 0-1."""
+    high, is_float = float(values.max()), values.dtype.kind == "f"
+    if high > 255.001:
+        full = high if is_float else np.iinfo(values.dtype).max
+    else:
+        full = 1 if is_float and high <= 1.00001 else 255
+    return (values / full).astype(np.float32)
 
 
 def _negative(values: np.ndarray) -> np.ndarray:
