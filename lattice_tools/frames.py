@@ -1,5 +1,6 @@
 """The frames of an animation or a stack that the library's one picture of a file leaves out."""
 
+import hashlib
 from collections.abc import Iterator
 from pathlib import Path
 from typing import BinaryIO
@@ -13,13 +14,18 @@ _ANIMATED = "GIF", "PNG", "WEBP", "AVIF"  # a JPEG's further frames are previews
 
 
 def later_frames(path: Path) -> Iterator[bytes]:
-    """Yield the pixels of each frame or page after the first, thumbnails aside."""
+    """Yield the pixels of each frame or page after the first, thumbnails aside.
+
+    If one is damaged or too large, a hash of the file stands for the rest. Its first frame is
+    still a usable picture.
+    """
     try:
         with opened(path) as file:
             is_tiff = file.peek(4).startswith(TIFF_MARKS)
             yield from _later_pages(file) if is_tiff else _rest_of_animation(file)
-    except Image.DecompressionBombError:
-        raise ValueError(f"{path}: a frame has over {MAX_PIXELS:,} pixels") from None
+    except (OSError, ValueError, Image.DecompressionBombError):
+        with path.open("rb") as whole:
+            yield hashlib.file_digest(whole, "sha256").digest()
 
 
 def _rest_of_animation(file: BinaryIO) -> Iterator[bytes]:

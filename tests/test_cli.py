@@ -486,3 +486,15 @@ def test_options_that_contradict_each_other_are_a_wrong_command_line(line, tmp_p
     command, first, second = line.split()
     result = run(command, tmp_path, "-o", tmp_path.parent / "out", second, first)
     assert result.exit_code == 2 and f"{second} does not go with {first}" in result.stderr
+
+
+def test_a_damaged_later_frame_leaves_a_file_usable_and_an_exact_copy_only_of_itself(here):
+    noise = np.random.default_rng(0).integers(256, size=(3, 96, 96), dtype=np.uint8)
+    first, *later = map(Image.fromarray, noise)
+    first.save("whole.gif", save_all=True, append_images=later)
+    for name, lost in ("one", 2000), ("same", 2000), ("shorter", 3000):
+        Path(f"in/=brick/{name}.gif").write_bytes(Path("whole.gif").read_bytes()[:-lost])
+    assert run("train", "in", "-o", "new.lattice").exit_code == 0
+    assert run("evaluate", "model.lattice", "in").exit_code == 0
+    exact = [Path(x["path"]).stem for x in rows(run("copies", "in")) if x["kind"] == "exact"]
+    assert sorted(exact) == ["one", "same"]
