@@ -355,3 +355,20 @@ def test_the_table_of_an_audit_is_followed(tmp_path):
     assert column(listing, "group") == list("12324")
     assert column(listing, "role") == ["train"] * 4 + ["test"]
     assert "does not keep 2 images" in listing.notes[0]
+
+
+def test_a_column_for_each_class_may_be_headed_like_a_size_or_a_place(flat):
+    marks = [",".join("01"[n % 4 == own] for own in range(4)) for n in ALL]
+    text(flat / "table.csv", "file,A,B,W,X", *(f"{n}.jpg,{row}" for n, row in zip(ALL, marks)))
+    assert column(list_folder(flat)) == ["ABWX"[n % 4] for n in ALL]
+
+
+def test_a_y_without_an_x_heads_the_classes(flat):
+    rows = [f"{row},site {n % 2}" for n, row in enumerate(lines("{n}.jpg,{kind}"))]
+    text(flat / "table.csv", "file,y,site", *rows)
+    assert column(list_folder(flat)) == TRUTH
+
+
+def test_an_empty_column_of_parts_is_named_as_empty(flat):
+    text(flat / "table.csv", "file,label,split", *lines("{n}.jpg,{kind},"))
+    assert list_folder(flat).unused == ["table.csv, column split gives no split: it is empty."]

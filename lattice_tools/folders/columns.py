@@ -49,11 +49,12 @@ def labels_in(table: Table, column: str | None = None) -> Labelling | None:
             else None
         )
 
-    possible = [x for x in table.columns if _may_be_classes(table, x)]
+    possible = _may_be_classes(table)
     named = _without_synonyms(table, filter(headings.LABEL.fullmatch, possible))
     marks = [x for x in possible if all(map(is_mark, table.columns[x]))]
     if len(marks) > 1 and (len(named) != 1 or named[0] in marks and _one_each(table, marks)):
         return _from_marks(table, marks)
+    named = named or [x for x in possible if x.lower() == "y"]
     most = max(len(table.images) // 2, _FEW if len(possible) == 1 else 2)
     varied = [x for x in possible if 1 < len(set(map(str.casefold, table.columns[x]))) <= most]
     likely = named or _without_synonyms(table, varied)
@@ -95,12 +96,23 @@ def values_in(table: Table, heading: str) -> dict[Path, str]:
     return {image: cell for image, cell in cells if cell.casefold() not in _MISSING}
 
 
-def _may_be_classes(table: Table, heading: str) -> bool:
-    others = headings.GROUP, headings.SPLIT, headings.SIZE
-    if any(x.fullmatch(heading) for x in others) or heading in part_columns(table):
-        return False
-    cells = table.columns[heading]
-    return any(cells) and not _all_differ(cells) and heading not in _box_columns(table)
+def _may_be_classes(table: Table) -> list[str]:
+    """Return the headings of the columns that hold no subjects, parts, sizes or places."""
+    measures = {*filter(headings.SIZE.fullmatch, table.columns), *_box_columns(table)}
+    others = {x for x in measures if not _marks_some(table.columns[x])}  # W and X can be classes
+    others.update(part_columns(table))
+    for pattern in headings.GROUP, headings.SPLIT:
+        others.update(filter(pattern.fullmatch, table.columns))
+    return [
+        heading
+        for heading, cells in table.columns.items()
+        if heading not in others and any(cells) and not _all_differ(cells)
+    ]
+
+
+def _marks_some(cells: list[str]) -> bool:
+    """Say whether some cells mean yes, and all the others no."""
+    return all(map(is_mark, cells)) and any(map(is_yes, cells)) and not all(map(is_yes, cells))
 
 
 def _box_columns(table: Table) -> list[str]:

@@ -84,8 +84,9 @@ def _in_columns(listing: Listing, tables: Sequence[Table]) -> dict[str, Parts]:
                 splits[name] = {x: part_named(y) for x, y in values_in(table, heading).items()}
             elif headings.SPLIT.fullmatch(heading):
                 cells = values_in(table, heading).values()
-                odd = next((cell for cell in cells if not part_named(cell)), "")
-                listing.unused.append(f"{name} gives no split: {odd!r} is not train, val or test.")
+                odd = next((cell for cell in cells if not part_named(cell)), None)
+                reason = f"{odd!r} is not train, val or test" if odd else "it is empty"
+                listing.unused.append(f"{name} gives no split: {reason}.")
     return splits
 
 

@@ -80,7 +80,7 @@ def rows_in(text: str, names: Names) -> Rows:
         return max(counts, default=0), separator != " " and len(counts) > 1
 
     readings = {x: _rows(text, x) for x in _SEPARATORS if x in text or x == ","}
-    return readings[max(readings, key=merit)]
+    return readings[max(readings, key=merit) if len(readings) > 1 else ","]
 
 
 def as_table(path: Path, rows: Rows, names: Names) -> Table:
