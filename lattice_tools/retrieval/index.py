@@ -20,7 +20,7 @@ from .postings import MAX_PICTURES, WORDS
 from .scenes import best_links
 from .search import Link, Searcher
 from .sketches import Sketch
-from .words import Words
+from .words import Words, index_words
 
 
 class ImageIndex:
@@ -128,13 +128,21 @@ class ImageIndex:
         Its only links are those matches, so each of its groups has one image from here.
         """
         searcher = self._searcher
+
+        def matches(_: int, query: Sketch) -> list[tuple[Sketch, Link]]:
+            """Only a file that has a match joins the index, and so needs its words."""
+            return [
+                (query._replace(words=index_words(query.thumbnail, WORDS)), link)
+                for link in best_links(searcher, query, 1)
+            ]
+
         found = map_usable(
-            _sketch,
+            partial(_sketch, words=0),
             list(enumerate(files)),
             Threads(self.threads),
             "searching",
             skip,
-            lambda _, query: [(query, link) for link in best_links(searcher, query, 1)],
+            matches,
         )
         matched = [(files[row], query, link) for row, own in found for query, link in own]
         places = {old: new for new, old in enumerate(dict.fromkeys(x.other for _, _, x in matched))}
