@@ -6,7 +6,6 @@ excused links between copies that bear the same text, which ours must reject by 
 nearest neighbour is judged too, which takes no threshold.
 """
 
-import time
 from collections.abc import Callable
 from itertools import combinations
 from pathlib import Path
@@ -17,6 +16,7 @@ import numpy as np
 from PIL import Image
 
 import lattice_core as lc
+from lattice_tools.analysis import timed
 from lattice_tools.analysis.edits import ALL_EDITS, EditedSet
 from lattice_tools.datasets import flowers, graz02
 from lattice_tools.networks import dinov2_class_token
@@ -111,12 +111,6 @@ def nearest_neighbours(scores: np.ndarray) -> np.ndarray:
     return np.column_stack([np.arange(len(scores)), others.argmax(axis=1)])
 
 
-def timed(method: Callable[[list], Any], images: list) -> tuple[Any, float]:
-    """Return a method's answer, and its milliseconds of processor time a picture."""
-    start = time.process_time()
-    return method(images), 1e3 * (time.process_time() - start) / len(images)
-
-
 def run() -> dict:
     graz, blooms = graz02(), flowers()
     photographs = (
@@ -127,14 +121,14 @@ def run() -> dict:
 
     def measure(name: str, method: Callable[[list], Any], images: list) -> None:
         method(images[:20])  # loads kernels and weights
-        answer, milliseconds = timed(method, images)
+        answer, seconds = timed(method, images)
         if not isinstance(answer, Answer):
             allowed = max(len(methods["rare words"]["false_links"]), 1)
             answer = Answer(best_pairs(answer, data, allowed), nearest_neighbours(answer))
         methods[name] = {
             "found": data.found(answer.pairs),
             "false_links": data.wrongly_joined(answer.pairs).tolist(),
-            "ms": milliseconds,
+            "ms": 1e3 * seconds / count,
         }
         if answer.nearest is not None:
             of_copies = answer.nearest[answer.nearest[:, 0] >= len(photographs)]
@@ -148,6 +142,6 @@ def run() -> dict:
         measure("cleanvision", cleanvision, files)
         measure("SIFT and RANSAC", sift, files)
         measure("DINOv2", dinov2, files)
-    _, decoded = timed(ours, data.pictures)
+    _, seconds = timed(ours, data.pictures)
     sizes = {"photographs": len(photographs), "copies": count - len(photographs)}
-    return sizes | {"methods": methods, "decoded_ms": decoded}
+    return sizes | {"methods": methods, "decoded_ms": 1e3 * seconds / count}

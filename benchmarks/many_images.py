@@ -1,6 +1,5 @@
 """Training on up to the most pictures that a classifier takes, of 32 x 32 pixels, on one thread."""
 
-import time
 from concurrent.futures import ProcessPoolExecutor
 from multiprocessing import get_context
 
@@ -8,6 +7,7 @@ import numpy as np
 from common import peak_gb
 
 import lattice_core as lc
+from lattice_tools.analysis import timed
 from lattice_tools.datasets import graz02
 
 COUNTS = 800, 8000, 20_000
@@ -29,9 +29,8 @@ def tiles() -> tuple[list, list]:
 def cost(pictures: list, labels: list) -> dict:
     model, step = lc.LatticeClassifier(threads=1), len(labels) // 40
     model.fit(pictures[::step], labels[::step])  # compiles
-    start = time.process_time()
-    model.fit(pictures, labels)
-    return {"seconds": time.process_time() - start, "peak_gb": peak_gb()}
+    _, seconds = timed(model.fit, pictures, labels)
+    return {"seconds": seconds, "peak_gb": peak_gb()}
 
 
 def run() -> dict:

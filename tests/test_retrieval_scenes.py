@@ -10,7 +10,7 @@ from click.testing import CliRunner
 from PIL import Image, ImageDraw, ImageEnhance, ImageFont, ImageOps
 
 import lattice_core as lc
-from lattice_tools.analysis.edits import EDITS, FURTHER_EDITS
+from lattice_tools.analysis.edits import ALL_EDITS, EDITS
 from lattice_tools.cli import main
 from lattice_tools.datasets import photograph_path
 from lattice_tools.retrieval import Copies, Traits, stored_bytes
@@ -24,7 +24,7 @@ CAT, CUP, ASTRONAUT = picture("chelsea"), picture("coffee"), picture("astronaut"
 
 
 def edited(image, name):
-    return (EDITS | FURTHER_EDITS)[name](image, np.random.default_rng(0))
+    return ALL_EDITS[name](image, np.random.default_rng(0))
 
 
 def jpeg(image, quality):

@@ -42,9 +42,9 @@ def text(words: str) -> str:
     return render("report", "text", words)
 
 
-def heading(words: str, level: int = 3) -> str:
-    """Return a heading, by default within a section."""
-    return render("report", "heading", words, level)
+def heading(words: str) -> str:
+    """Return a heading within a section."""
+    return render("report", "heading", words)
 
 
 def finding(severity: str, words: str, advice: str, names: Sequence[str]) -> str:

@@ -30,11 +30,10 @@ def thumbnail(path: str | os.PathLike) -> Image.Image:
 
 
 def match_card(
-    match: Match, query: str | os.PathLike, found: str | os.PathLike, caption: str = ""
+    match: Match, query: str | os.PathLike, found: str | os.PathLike, caption: str
 ) -> str:
     """Draw a match on the two files that it joins."""
     picture = match.draw(thumbnail(query), thumbnail(found))
-    caption = caption or f"{query} and {found}"
     return card([picture], f"{match.kind.capitalize()}, {match.score:.2f}: {caption}", 360)
 
 

@@ -121,20 +121,20 @@ def bag_of(
     ``directed`` says for each table how many of its first words also go into `Bag.directed`.
     """
     starts = np.cumsum([0, *sizes[:-1]])
-    bag = _joined(
-        [regroup(ids >> 1, counts, n) for (ids, counts), n in zip(counted, sizes)], starts
-    )
+    words = [regroup(ids >> 1, counts, n) for (ids, counts), n in zip(counted, sizes)]
+    bag = _joined(words, starts, weight)
     if not any(directed):
-        return bag._replace(weight=weight)
+        return bag
     sides = [regroup(ids, counts, 2 * n) for (ids, counts), n in zip(counted, directed)]
-    return bag._replace(weight=weight, directed=_joined(sides, 2 * starts)._replace(weight=weight))
+    return bag._replace(directed=_joined(sides, 2 * starts, weight))
 
 
-def _joined(tables: list[tuple[NDArray, NDArray]], starts: NDArray) -> Bag:
+def _joined(tables: list[tuple[NDArray, NDArray]], starts: NDArray, weight: float) -> Bag:
     words = np.concatenate([start + own for (own, _), start in zip(tables, starts)], dtype=np.int32)
     counts = np.concatenate([own for _, own in tables])
     regions = isqrt(counts.shape[1])
-    return Bag(words, [len(own) for own, _ in tables], counts.reshape(-1, regions, regions), 1)
+    sizes = [len(own) for own, _ in tables]
+    return Bag(words, sizes, counts.reshape(-1, regions, regions), weight)
 
 
 @kernel

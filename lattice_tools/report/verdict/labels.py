@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from ...evaluation import Rate
+from ...folders.entries import BY_FOLDERS
 from .finding import NOTE, WARNING, Finding, Summary, by_share, naming
 
 _RELIABLE = 85  # below this balanced accuracy, a model's own mistakes crowd its list of doubts
@@ -19,7 +20,7 @@ def reading(summary: Summary) -> Iterator[Finding]:
     advice = "If it holds the labels or the split, this report is about other ones."
     for sentence in summary["unused"]:
         yield Finding(WARNING, "labels", _with_full_stop(sentence), advice)
-    if summary["labelled by"] not in ("", "its folders"):
+    if summary["labelled by"] not in ("", BY_FOLDERS):
         text = f"The labels come from {summary['labelled by']}."
         yield Finding(NOTE, "labels", text, "For others, give --labels or --label-column.")
     for sentence in summary["notes"]:
