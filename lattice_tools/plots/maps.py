@@ -54,23 +54,21 @@ def overlaid_maps(
     photographs: Sequence[NDArray],
     maps: Sequence[ArrayLike | None],
     titles: Sequence[str],
-    masks: Sequence[ArrayLike] | None = None,
+    masks: Sequence[NDArray | None] | None = None,
 ) -> None:
     """Lay each map over its photograph, from blue at -1 to red at 1, with three in a row.
 
     The photograph turns grey, so that all colour is the map's. A map of None leaves it as it is.
-    Masks are outlined. Maps and masks may be coarser than their photograph.
+    Masks are outlined. A map may be coarser than its photograph.
     """
     beneath = [x if scores is None else as_grey(x) for x, scores in zip(photographs, maps)]
     axes = gallery(beneath, titles, columns=3, cmap="gray", vmin=0, vmax=255)
     colours = {"cmap": DIVERGING, "vmin": -1, "vmax": 1, "alpha": 0.6}
     for n, (ax, scores) in enumerate(zip(axes, maps, strict=True)):
-        extent = ax.images[0].get_extent()
         if scores is not None:
-            ax.imshow(scores, extent=extent, interpolation="bilinear", **colours)
-        if masks is not None and np.any(masks[n]):
-            outline = {"colors": "black", "linewidths": 0.9, "origin": "upper"}
-            ax.contour(masks[n], [0.5], extent=extent, **outline)
+            ax.imshow(scores, extent=ax.images[0].get_extent(), interpolation="bilinear", **colours)
+        if masks is not None and masks[n] is not None:
+            ax.contour(masks[n], [0.5], colors="black", linewidths=0.9)
 
 
 def draw_examples(
@@ -79,13 +77,13 @@ def draw_examples(
     """Lay recorded maps over their test images, from blue at ``-limit`` to red at ``limit``.
 
     Under its class and a title, each example is the image's place among the test images and its
-    map. The class's mask is outlined.
+    map. The class's mask is outlined, if the image has one.
     """
     cases = []
     for name, own in examples.items():
         for title, (place, scores) in own.items():
             path = data.test.paths[place]
-            shown = as_grey(path), np.divide(scores, limit), f"{name}: {title}"
-            cases.append((*shown, data.mask(path, name)))
+            mask = data.mask(path, name) if data.has_mask(path) else None
+            cases.append((as_grey(path), np.divide(scores, limit), f"{name}: {title}", mask))
     overlaid_maps(*zip(*cases))
     plt.show()
